@@ -1,0 +1,62 @@
+use crate::messages::any_json;
+use mcp_protocol::model::{CallToolResult, ContentKind, Entry, Listed, Page, Tool};
+use mcp_protocol::{Decode, Json};
+use proptest::prelude::*;
+use serde_json::{Value, json};
+
+fn read<T: Decode>(value: Value) -> T {
+    Json::from(value).decode().unwrap()
+}
+
+fn written(value: &impl serde::Serialize) -> Value {
+    Json::of(value).to().unwrap()
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(128))]
+
+    #[test]
+    fn unknown_members_and_content_survive(text: String, a in any_json(), b in any_json(), c in any_json()) {
+        let sent = json!({
+            "content": [{ "type": "text", "text": text, "x-new": a }, { "type": "hologram", "data": { "frames": b } }],
+            "structuredContent": { "c": c },
+            "x-vendor": c,
+        });
+        prop_assert_eq!(written(&read::<CallToolResult>(sent.clone())), sent);
+    }
+}
+
+#[test]
+fn other_spellings_read_as_what_they_mean() {
+    let result: CallToolResult = read(json!({
+        "content": { "text": 42, "annotations": [] }, "isError": "true", "structuredContent": null, "_meta": [],
+    }));
+    assert_eq!(result.content[0].kind, ContentKind::Text);
+    assert_eq!(
+        (result.content[0].as_text(), result.is_error, result.structured_content),
+        (Some("42"), Some(true), None)
+    );
+    assert!(read::<CallToolResult>(json!({ "content": null })).content.is_empty());
+
+    let page: Page<Tool> = read(json!({ "tools": {}, "nextCursor": 2, "ttlMs": -1 }));
+    assert_eq!((page.entries.len(), page.next_cursor.as_deref(), page.ttl_ms), (0, Some("2"), Some(0)));
+}
+
+#[test]
+fn content_that_cannot_be_read_is_an_error_and_not_an_empty_result() {
+    assert!(Json::from(json!({ "content": [true] })).decode::<CallToolResult>().is_err());
+}
+
+#[test]
+fn one_bad_tool_does_not_spoil_its_page() {
+    let page: Page<Tool> =
+        read(json!({ "tools": [{ "name": "good" }, "junk", { "name": "bad", "inputSchema": "no" }] }));
+    let [Entry::Read(good), Entry::Unreadable(_), Entry::Read(bad)] = &page.entries[..] else { panic!("{page:?}") };
+    assert_eq!((good.defect(), bad.defect()), (None, Some("its inputSchema is not an object")));
+}
+
+#[test]
+fn large_numbers_stay_exact() {
+    let text = r#"{"content":[],"structuredContent":{"n":123456789012345678901234567890.10}}"#;
+    assert_eq!(Json::of(&text.parse::<Json>().unwrap().decode::<CallToolResult>().unwrap()).as_str(), text);
+}
