@@ -1,7 +1,7 @@
 //! One message to a line, as on stdio.
 
 use super::session::{Service, Session, parse};
-use std::{io, pin::pin, time::Duration};
+use std::{io, time::Duration};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader, BufWriter};
 use tokio::{sync::mpsc, time::timeout};
 
@@ -15,40 +15,30 @@ pub(crate) async fn lines(
     write: impl AsyncWrite + Unpin,
 ) -> io::Result<()> {
     let (outbox, mut outgoing) = mpsc::unbounded_channel();
-    let session = Session::new(service, outbox.clone());
-    let (stream, mut related) = mpsc::unbounded_channel();
-    let reading = async {
-        let (stream, mut lines) = (stream, BufReader::new(read).split(b'\n'));
+    let reading = async move {
+        let session = Session::new(service, outbox.clone());
+        let mut lines = BufReader::new(read).split(b'\n');
         while let Some(line) = lines.next_segment().await? {
             match parse(&line) {
-                Ok(message) => session.receive(message, &stream),
+                Ok(message) => session.receive(message, &outbox),
                 Err(_) if line.trim_ascii().is_empty() => {}
-                Err(refusal) => drop(stream.send(refusal)),
+                Err(refusal) => drop(outbox.send(refusal)),
             }
         }
-        io::Result::Ok(())
+        let _ = timeout(GRACE, session.idle()).await;
+        Ok(())
     };
-    let mut writing = pin!(async {
+    let writing = async move {
         let mut write = BufWriter::new(write);
-        loop {
-            let message = tokio::select! {
-                biased;
-                Some(message) = outgoing.recv() => Some(message),
-                message = related.recv() => message,
-            };
-            let Some(message) = message else { return write.flush().await };
+        while let Some(message) = outgoing.recv().await {
             let mut line = serde_json::to_vec(&message)?;
             line.push(b'\n');
             write.write_all(&line).await?;
-            if related.is_empty() && outgoing.is_empty() {
+            if outgoing.is_empty() {
                 write.flush().await?;
             }
         }
-    });
-    tokio::select! {
-        biased;
-        read = reading => read?,
-        written = &mut writing => return written,
-    }
-    timeout(GRACE, writing).await.unwrap_or(Ok(()))
+        Ok(())
+    };
+    tokio::try_join!(reading, writing).map(drop)
 }

@@ -5,7 +5,7 @@ use async_trait::async_trait;
 use mcp_protocol::Lock;
 use serde_json::{Value, json};
 use std::{collections::HashMap, sync::Arc};
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{mpsc, oneshot, watch};
 use tokio::task::AbortHandle;
 
 /// Where messages to the client go.
@@ -65,11 +65,18 @@ struct Table {
 pub(super) struct Session {
     conversation: Arc<dyn Conversation>,
     table: Arc<Lock<Table>>,
+    /// Each running request holds a receiver.
+    busy: watch::Sender<()>,
 }
 
 impl Session {
     pub(super) fn new(service: &dyn Service, outbox: Outbox) -> Self {
-        Self { conversation: service.open(outbox), table: Arc::default() }
+        Self { conversation: service.open(outbox), table: Arc::default(), busy: watch::Sender::default() }
+    }
+
+    /// Waits until no request is running.
+    pub(super) async fn idle(&self) {
+        self.busy.closed().await;
     }
 
     /// Takes a message. If it is a request, related messages and then the response go to `stream`.
@@ -79,7 +86,9 @@ impl Session {
             let conversation = self.conversation.clone();
             let caller = Caller { stream: stream.clone(), table: self.table.clone() };
             let key = message["id"].to_string();
+            let busy = self.busy.subscribe();
             let task = tokio::spawn(async move {
+                let _until_done = busy;
                 let outcome = conversation.answer(&message, &caller).await;
                 caller.table.lock().running.remove(&message["id"].to_string());
                 caller.send(wire::response(&message["id"], outcome));
