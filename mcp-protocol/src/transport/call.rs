@@ -18,6 +18,8 @@ pub struct Call {
     pub parameters: Vec<(String, String)>,
     /// The token that its progress notifications carry.
     pub progress_token: Option<RequestId>,
+    /// Tells apart the parties that share a connection, so that one's questions never go to another. Zero by default.
+    pub caller: u64,
     /// Whether dropping the exchange tells the server. `initialize` and the era probe are never cancelled.
     pub cancel_on_drop: bool,
 }
@@ -26,7 +28,7 @@ impl Call {
     /// A call with no name, parameters or progress token.
     pub fn new(request: Request, version: ProtocolVersion) -> Self {
         let cancel_on_drop = !matches!(request.method(), method::INITIALIZE | method::DISCOVER);
-        Self { request, version, name: None, parameters: Vec::new(), progress_token: None, cancel_on_drop }
+        Self { request, version, name: None, parameters: Vec::new(), progress_token: None, caller: 0, cancel_on_drop }
     }
 
     /// A call whose name and progress token are read from a request that someone else wrote.

@@ -111,7 +111,9 @@ impl Stream for Pending {
 
     fn poll_next(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Self::Item>> {
         Poll::Ready(match ready!(self.ticket.poll_next_unpin(cx)) {
-            Some(Err(error)) if self.outbox.lock().withdraw(self.number) => Some(Err(error.not_run())),
+            Some(Err(error)) if self.outbox.lock().withdraw(self.number) => {
+                Some(Err(TransportError::closed(error).not_run()))
+            }
             item => item,
         })
     }

@@ -8,9 +8,16 @@ use foldhash::HashMap;
 use futures::Stream;
 use std::collections::hash_map::Entry;
 use std::task::{Context, Poll, ready};
-use std::{pin::Pin, sync::Arc};
+use std::{pin::Pin, sync::Arc, time::Duration};
+use tokio::time::Instant;
+
+/// How long a server may go on working on a cancelled request, and so asking questions about it.
+const LINGER: Duration = Duration::from_secs(60);
 
 /// Sorts the messages of one shared stream by the request that they belong to.
+///
+/// A log message or a server's question names no request. It goes to the only request with a progress token that is
+/// pending, unless another [caller](Call::caller) has lately cancelled one. Otherwise it goes to [`Incoming`].
 ///
 /// [`Mux`](super::Mux) is built on it. Use it directly when requests leave by another way than replies arrive.
 #[derive(Debug, Clone)]
@@ -28,6 +35,8 @@ struct Table {
     pending: HashMap<RequestId, Pending>,
     /// Requests by progress token, where that differs from the id.
     tokens: HashMap<RequestId, RequestId>,
+    /// When each caller last cancelled a request.
+    cancelled: HashMap<u64, Instant>,
     closed: Option<TransportError>,
     noise: Option<String>,
 }
@@ -36,6 +45,7 @@ struct Table {
 struct Pending {
     backlog: Backlog,
     token: Option<RequestId>,
+    caller: u64,
     is_subscription: bool,
     answered: bool,
 }
@@ -55,7 +65,7 @@ impl Router {
         let is_subscription = call.request.method() == method::LISTEN;
         let table = &mut *self.0.table.lock();
         if let Some(reason) = &table.closed {
-            return Err(reason.clone().not_run());
+            return Err(TransportError::closed(reason).not_run());
         }
         let Entry::Vacant(slot) = table.pending.entry(id.clone()) else {
             let why = format!("request id {id} is already in use");
@@ -64,7 +74,13 @@ impl Router {
         if let Some(token) = token.as_ref().filter(|token| **token != id) {
             table.tokens.insert(token.clone(), id.clone());
         }
-        slot.insert(Pending { backlog: Backlog::default(), token, is_subscription, answered: false });
+        slot.insert(Pending {
+            backlog: Backlog::default(),
+            token,
+            caller: call.caller,
+            is_subscription,
+            answered: false,
+        });
         Ok(Ticket { router: self.clone(), id, outcome: None })
     }
 
@@ -97,6 +113,9 @@ impl Router {
                 Some(relation) => self.route_related(relation, message),
                 None => self.0.incoming.send(message),
             },
+            Message::Request(request) if matches!(request.method(), method::ELICIT | method::CREATE_MESSAGE) => {
+                self.route_related(Relation::Unnamed, message);
+            }
             Message::Request(_) => self.0.incoming.send(message),
         }
     }
@@ -109,6 +128,7 @@ impl Router {
             Relation::Subscription(id) | Relation::Cancels(id) => {
                 table.pending.get_mut(id).filter(|pending| pending.is_subscription)
             }
+            Relation::Unnamed => table.only_call(),
         };
         match (pending.filter(|pending| !pending.answered), relation) {
             (Some(pending), Relation::Cancels(_)) => {
@@ -136,9 +156,24 @@ impl Router {
 }
 
 impl Table {
+    fn only_call(&mut self) -> Option<&mut Pending> {
+        self.cancelled.retain(|_, at| at.elapsed() < LINGER);
+        let mut calls = self.pending.values_mut().filter(|pending| pending.token.is_some() && !pending.answered);
+        let only = calls.next().filter(|_| calls.next().is_none())?;
+        self.cancelled.keys().all(|caller| *caller == only.caller).then_some(only)
+    }
+
     /// Returns whether the server is done with the request.
     fn remove(&mut self, id: &RequestId) -> bool {
         let Some(pending) = self.pending.remove(id) else { return true };
+        if pending.token.is_some() && !pending.answered {
+            // Two callers are enough to rule out everyone, so the older entries can go.
+            if self.cancelled.len() > 1 && !self.cancelled.contains_key(&pending.caller) {
+                let newest = self.cancelled.values().max().copied();
+                self.cancelled.retain(|_, at| Some(*at) == newest);
+            }
+            self.cancelled.insert(pending.caller, Instant::now());
+        }
         if let Some(token) = pending.token.filter(|token| token != id) {
             self.tokens.remove(&token);
         }
@@ -146,12 +181,13 @@ impl Table {
     }
 }
 
-/// How a notification names the request that it is about.
+/// How a message names the request that it is about.
 enum Relation {
     Progress(RequestId),
     Subscription(RequestId),
     /// Our subscription, or else one of the server's own requests.
     Cancels(RequestId),
+    Unnamed,
 }
 
 impl Relation {
@@ -159,7 +195,7 @@ impl Relation {
         let params = || notification.params::<Object>().ok();
         let id = |object: Object, key| object.read::<RequestId>(key).map(|id| id.canonical());
         match notification.method() {
-            method::LOG => None,
+            method::LOG => Some(Self::Unnamed),
             method::PROGRESS => id(params()?, meta::PROGRESS_TOKEN).map(Self::Progress),
             method::CANCELLED => id(params()?, "requestId").map(Self::Cancels),
             _ => id(params()?.read("_meta")?, meta::SUBSCRIPTION_ID).map(Self::Subscription),

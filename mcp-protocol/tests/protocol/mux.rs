@@ -211,3 +211,21 @@ async fn closing_is_bounded_when_the_server_stops_reading() {
     assert!(stuck.response().await.unwrap_err().may_have_run());
     assert!(!queued.response().await.unwrap_err().may_have_run());
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_question_goes_to_the_only_call_unless_it_could_be_anothers() {
+    let question = json!({ "jsonrpc": "2.0", "id": "q", "method": "elicitation/create" });
+    let mut rig = Rig::new(1 << 20);
+    let mut mine = rig.request(1, "tools/call");
+    let mut call = Call::new(Request::new(2, "tools/call", &()).unwrap(), ProtocolVersion::LATEST_LEGACY);
+    (call.caller, call.progress_token) = (7, Some(2.into()));
+    let mut theirs = Some(rig.mux.request(call));
+    for _while_it_runs_and_just_after in 0..2 {
+        rig.write(&question).await;
+        assert_eq!(rig.incoming.next().await.unwrap().unwrap().method(), Some("elicitation/create"));
+        drop(theirs.take());
+    }
+    tokio::time::sleep(Duration::from_secs(61)).await;
+    rig.write(&question).await;
+    assert_eq!(mine.next().await.unwrap().unwrap().method(), Some("elicitation/create"));
+}
