@@ -149,6 +149,11 @@ impl Router {
         self.0.incoming.close(reason.clone());
     }
 
+    /// Feeds or ends [`Incoming`] directly, leaving pending requests alone.
+    pub fn incoming(&self) -> &IncomingSender {
+        &self.0.incoming
+    }
+
     /// The last frame that was no message, or was an error that named no request.
     pub fn noise(&self) -> Option<String> {
         self.0.table.lock().noise.clone()
