@@ -1,0 +1,254 @@
+//! One server's address and credentials, and the sending of one HTTP request to it.
+
+use crate::authorizer::{Attempt, Authorizer, Challenge};
+use crate::net::{Dialer, Pool, RawBody, Route, SendFailure};
+use crate::{body::Body, buffer::Spare, cookies::Cookies, headers};
+use bytes::Bytes;
+use futures::future::BoxFuture;
+use http::header::{CONTENT_TYPE, LOCATION};
+use http::{HeaderMap, Method, Request, StatusCode, Uri};
+use http_body_util::Full;
+use mcp_protocol::transport::{Limits, TransportError, TransportErrorKind};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::{fmt, sync::Arc};
+use url::{Position, Url};
+
+const MAX_REDIRECTS: u32 = 5;
+/// Enough for a refresh, a sign-in, a DPoP nonce and two steps up in scope.
+const MAX_RESENDS: u32 = 5;
+
+pub(crate) type HeaderProvider = Box<dyn Fn() -> BoxFuture<'static, Vec<(String, String)>> + Send + Sync>;
+
+/// Where a server is, and how to reach it. Clones share their connections, cookies and TLS state.
+///
+/// ```
+/// use mcp_transport_http::Endpoint;
+///
+/// let endpoint = Endpoint::builder("https://example.com/mcp?key=secret").header("X-Api-Key", "secret").build()?;
+/// assert!(!format!("{endpoint:?}").contains("secret"));
+/// # Ok::<(), mcp_protocol::transport::TransportError>(())
+/// ```
+#[derive(Clone)]
+pub struct Endpoint(pub(crate) Arc<Shared>);
+
+pub(crate) struct Shared {
+    /// The URL as it was written, which OAuth servers compare exactly.
+    pub(crate) resource: String,
+    pub(crate) target: Arc<Target>,
+    pub(crate) headers: HeaderMap,
+    pub(crate) has_static_credential: bool,
+    pub(crate) authorizer: Option<Arc<dyn Authorizer>>,
+    pub(crate) provider: Option<HeaderProvider>,
+    pub(crate) limits: Limits,
+    pub(crate) dialer: Dialer,
+    pub(crate) route: Route,
+    pub(crate) pool: Arc<Pool>,
+    pub(crate) cookies: Cookies,
+    pub(crate) spare: Spare,
+}
+
+/// A URL on the endpoint's origin.
+pub(crate) struct Target {
+    pub(crate) url: Url,
+    uri: Uri,
+}
+
+impl Target {
+    pub(crate) fn new(url: Url, route: &Route) -> Result<Arc<Self>, String> {
+        Ok(Arc::new(Self { uri: route.request_target(&url)?, url }))
+    }
+
+    /// `url` without the parts that are never sent as such.
+    pub(crate) fn bare(mut url: Url) -> Url {
+        let _ = (url.set_username(""), url.set_password(None), url.set_fragment(None));
+        url
+    }
+}
+
+/// `url` without the parts that usually hold secrets.
+pub(crate) fn redacted(url: &Url) -> String {
+    format!("{}://{}", url.scheme(), &url[Position::BeforeHost..Position::AfterPath])
+}
+
+/// An HTTP request, which may have to be written more than once.
+pub(crate) struct Outgoing<'a> {
+    pub(crate) method: Method,
+    pub(crate) target: &'a Arc<Target>,
+    /// Adds the protocol's own headers.
+    pub(crate) headers: &'a (dyn Fn(&mut HeaderMap) + Sync),
+    pub(crate) body: &'a Bytes,
+    pub(crate) unattended: bool,
+    /// Kept true while the server may be acting on the request.
+    pub(crate) delivered: &'a AtomicBool,
+}
+
+/// A response whose body is still to be read.
+pub(crate) struct Reply {
+    pub(crate) status: StatusCode,
+    pub(crate) headers: HeaderMap,
+    pub(crate) body: Body,
+    /// Where it came from, after any redirect.
+    pub(crate) target: Arc<Target>,
+    /// The headers that the provider and the authorizer added to its request.
+    pub(crate) credentials: Option<Box<HeaderMap>>,
+}
+
+impl Endpoint {
+    /// Whether a request is waiting for a person to sign in.
+    pub fn awaits_person(&self) -> bool {
+        self.0.authorizer.as_ref().is_some_and(|authorizer| authorizer.awaits_person())
+    }
+
+    pub(crate) fn credentials_epoch(&self) -> Option<u64> {
+        self.0.provider.is_none().then(|| self.0.authorizer.as_ref().map_or(0, |authorizer| authorizer.epoch()))
+    }
+
+    /// `url` as a target, unless it is on another origin.
+    pub(crate) fn target(&self, url: Url) -> Option<Arc<Target>> {
+        let is_ours = url.scheme() == self.0.target.url.scheme() && url.origin() == self.0.target.url.origin();
+        is_ours.then(|| Target::new(Target::bare(url), &self.0.route).ok())?
+    }
+
+    /// Sends a request, following redirects and answering challenges. Any other status is the caller's to judge.
+    pub(crate) async fn send(&self, outgoing: &Outgoing<'_>) -> Result<Reply, TransportError> {
+        let mut target = outgoing.target.clone();
+        let (mut redirects, mut refusals) = (0, 0);
+        loop {
+            let credentials = match (&self.0.provider, &self.0.authorizer) {
+                (None, None) => None,
+                _ => Some(Box::pin(self.credentials(outgoing, &target)).await.map_err(TransportError::not_run)?),
+            };
+            let reply = self.send_once(outgoing, target, credentials).await?;
+            if let Some(authorizer) = &self.0.authorizer
+                && let Some(nonce) = reply.headers.get("dpop-nonce").and_then(|nonce| nonce.to_str().ok())
+            {
+                authorizer.saw_nonce(nonce);
+            }
+            if !matches!(reply.status.as_u16(), 307 | 308 | 401 | 403) {
+                return Ok(reply);
+            }
+            outgoing.delivered.store(false, Relaxed);
+            target = if reply.status.is_redirection() {
+                redirects += 1;
+                match reply.location().and_then(|url| self.target(url)).filter(|_| redirects <= MAX_REDIRECTS) {
+                    Some(next) => next,
+                    None => return Ok(reply),
+                }
+            } else {
+                let Some(authorizer) = &self.0.authorizer else { return Ok(reply) };
+                let Some(sent) = &reply.credentials else { return Ok(reply) };
+                let challenge = Challenge { status: reply.status, headers: &reply.headers, sent, earlier: refusals };
+                let attempt = self.attempt(outgoing, &reply.target);
+                if refusals == MAX_RESENDS
+                    || !authorizer.challenged(&attempt, &challenge).await.map_err(TransportError::not_run)?
+                {
+                    return Ok(reply);
+                }
+                refusals += 1;
+                reply.target
+            };
+            reply.body.discard();
+        }
+    }
+
+    fn attempt<'a>(&'a self, outgoing: &'a Outgoing<'_>, target: &'a Target) -> Attempt<'a> {
+        Attempt {
+            method: &outgoing.method,
+            url: &target.url,
+            resource: &self.0.resource,
+            unattended: outgoing.unattended,
+            has_static_credential: self.0.has_static_credential,
+            dialer: &self.0.dialer,
+        }
+    }
+
+    async fn credentials(&self, outgoing: &Outgoing<'_>, target: &Target) -> Result<Box<HeaderMap>, TransportError> {
+        let mut credentials = Box::<HeaderMap>::default();
+        if let Some(authorizer) = &self.0.authorizer {
+            authorizer.authorize(&self.attempt(outgoing, target), &mut credentials).await?;
+            credentials.values_mut().for_each(|value| value.set_sensitive(true));
+        }
+        if let Some(provider) = &self.0.provider {
+            for (name, value) in provider().await {
+                headers::configure(&mut credentials, &name, &value)
+                    .map_err(|why| TransportError::connect(format!("the header provider failed: {why}")))?;
+            }
+        }
+        Ok(credentials)
+    }
+
+    /// Gets one response. A pooled connection that turns out to be closed is replaced only if nothing was written.
+    async fn send_once(
+        &self,
+        outgoing: &Outgoing<'_>,
+        target: Arc<Target>,
+        credentials: Option<Box<HeaderMap>>,
+    ) -> Result<Reply, TransportError> {
+        let Shared { pool, dialer, route, cookies, .. } = &*self.0;
+        loop {
+            let (mut connection, is_new) = match pool.take() {
+                Some(connection) => (connection, false),
+                None => (Box::pin(dialer.dial(route, None)).await?, true),
+            };
+            outgoing.delivered.store(true, Relaxed);
+            match connection.send(self.request(outgoing, &target, credentials.as_deref())).await {
+                Ok(response) => {
+                    let (http::response::Parts { status, headers, .. }, body) = response.into_parts();
+                    cookies.store(&target.url, &headers);
+                    let body = Body::new(RawBody::new(body, &headers, connection, pool.clone()), &headers);
+                    return Ok(Reply { status, headers, body, target, credentials });
+                }
+                Err(SendFailure { written: true, cause }) => {
+                    let why = format!("the connection broke before the server answered: {cause}");
+                    return Err(TransportError::new(TransportErrorKind::Interrupted, why));
+                }
+                Err(SendFailure { cause, .. }) if is_new => return Err(route.unreachable(&cause)),
+                Err(_) => outgoing.delivered.store(false, Relaxed),
+            }
+        }
+    }
+
+    fn request(
+        &self,
+        outgoing: &Outgoing<'_>,
+        target: &Target,
+        credentials: Option<&HeaderMap>,
+    ) -> Request<Full<Bytes>> {
+        // Room for the protocol's headers and the length, so that the map is allocated once.
+        let mut headers = HeaderMap::with_capacity(self.0.headers.len() + 4);
+        for (name, value) in self.0.headers.iter().chain(credentials.into_iter().flatten()) {
+            if name != CONTENT_TYPE || !outgoing.body.is_empty() {
+                headers.insert(name, value.clone());
+            }
+        }
+        (outgoing.headers)(&mut headers);
+        self.0.cookies.attach(&target.url, &mut headers);
+        let mut request = Request::new(Full::new(outgoing.body.clone()));
+        *request.method_mut() = outgoing.method.clone();
+        *request.uri_mut() = target.uri.clone();
+        *request.headers_mut() = headers;
+        request
+    }
+}
+
+impl Reply {
+    /// Where a redirect points.
+    pub(crate) fn location(&self) -> Option<Url> {
+        self.target.url.join(str::from_utf8(self.headers.get(LOCATION)?.as_bytes()).ok()?).ok()
+    }
+
+    pub(crate) fn is_event_stream(&self) -> bool {
+        self.headers
+            .get(CONTENT_TYPE)
+            .is_some_and(|kind| headers::is_media_type(kind.as_bytes(), headers::EVENT_STREAM))
+    }
+}
+
+impl fmt::Debug for Endpoint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Endpoint")
+            .field("url", &redacted(&self.0.target.url))
+            .field("headers", &self.0.headers.keys().collect::<Vec<_>>())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,21 @@
+#![doc = include_str!("../README.md")]
+
+mod authorizer;
+mod body;
+mod buffer;
+mod builder;
+mod cookies;
+mod endpoint;
+pub mod events;
+#[allow(dead_code, reason = "only OAuth fetches from other URLs")]
+mod fetch;
+mod headers;
+mod net;
+mod refusal;
+mod session;
+
+pub use authorizer::{Attempt, Authorizer, Challenge};
+pub use builder::EndpointBuilder;
+pub use endpoint::Endpoint;
+pub use session::{SideChannel, StreamableHttp};
+pub use {http, url};

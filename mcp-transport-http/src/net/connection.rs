@@ -1,0 +1,121 @@
+//! One hyper connection, driven by whoever is using it instead of by a task of its own.
+
+use super::error::describe;
+use super::socket::{Io, Wire};
+use bytes::Bytes;
+use futures::{FutureExt, task::AtomicWaker};
+use http::{Request, Response};
+use http_body_util::Full;
+use hyper::{body::Incoming, client::conn::http1};
+use hyper_util::rt::TokioIo;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::task::{Context, Poll, Wake, Waker};
+use std::{future::poll_fn, sync::Arc};
+
+/// How often hyper may wake itself before the task yields. A task whose budget is spent would otherwise spin.
+const MAX_TURNS: usize = 8;
+
+type Driver = http1::Connection<TokioIo<Box<dyn Io>>, Full<Bytes>>;
+
+pub(crate) struct Connection {
+    sender: http1::SendRequest<Full<Bytes>>,
+    /// `None` once the connection is over.
+    driver: Option<Driver>,
+    wire: Arc<Wire>,
+    relay: Arc<Relay>,
+    /// Wakes `relay`.
+    waker: Waker,
+}
+
+/// The only waker that hyper sees. Its halves wake each other several times in a request, and the relay keeps those
+/// wakes from the scheduler: it holds a task only while that task is waiting.
+struct Relay {
+    woken: AtomicBool,
+    task: AtomicWaker,
+}
+
+impl Wake for Relay {
+    fn wake(self: Arc<Self>) {
+        self.wake_by_ref();
+    }
+
+    fn wake_by_ref(self: &Arc<Self>) {
+        if !self.woken.swap(true, SeqCst) {
+            self.task.wake();
+        }
+    }
+}
+
+/// Why a request got no response.
+pub(crate) struct SendFailure {
+    pub(crate) cause: String,
+    /// Whether any of the request left this machine.
+    pub(crate) written: bool,
+}
+
+impl Connection {
+    pub(super) async fn new(io: Box<dyn Io>, wire: Arc<Wire>) -> hyper::Result<Box<Self>> {
+        let (sender, driver) = http1::handshake(TokioIo::new(io)).await?;
+        let relay = Arc::new(Relay { woken: true.into(), task: AtomicWaker::new() });
+        Ok(Box::new(Self { sender, driver: Some(driver), wire, waker: relay.clone().into(), relay }))
+    }
+
+    /// Sends `request`, and waits for the head of its response.
+    pub(crate) fn send(
+        &mut self,
+        request: Request<Full<Bytes>>,
+    ) -> impl Future<Output = Result<Response<Incoming>, SendFailure>> {
+        self.wire.written.store(false, Relaxed);
+        let mut response = Box::pin(self.sender.try_send_request(request));
+        poll_fn(move |cx| {
+            self.poll_with(cx, |cx| response.poll_unpin(cx)).map_err(|failure| SendFailure {
+                written: failure.message().is_none() && self.wire.written.load(Relaxed),
+                cause: describe(failure.error()),
+            })
+        })
+    }
+
+    /// Polls something that this connection feeds, and drives the connection as far as that needs.
+    pub(super) fn poll_with<T>(
+        &mut self,
+        cx: &mut Context<'_>,
+        mut poll: impl FnMut(&mut Context<'_>) -> Poll<T>,
+    ) -> Poll<T> {
+        for _ in 0..MAX_TURNS {
+            self.drive();
+            if let Poll::Ready(value) = poll(&mut Context::from_waker(&self.waker)) {
+                return Poll::Ready(value);
+            }
+            if !self.relay.woken.load(SeqCst) {
+                self.relay.task.register(cx.waker());
+                if !self.relay.woken.load(SeqCst) {
+                    return Poll::Pending;
+                }
+            }
+        }
+        cx.waker().wake_by_ref();
+        Poll::Pending
+    }
+
+    fn drive(&mut self) {
+        if self.relay.woken.swap(false, SeqCst)
+            && let Some(driver) = &mut self.driver
+            && driver.poll_unpin(&mut Context::from_waker(&self.waker)).is_ready()
+        {
+            // Its error, if a request was under way, has gone to that request.
+            self.driver = None;
+        }
+    }
+
+    /// Whether it can take a request, as far as the runtime knows.
+    pub(super) fn is_ready(&mut self) -> bool {
+        self.drive();
+        self.driver.is_some() && self.sender.is_ready()
+    }
+
+    /// Makes the next request fail unwritten if the server has hung up.
+    pub(super) fn suspect(&self) {
+        self.wire.suspect.store(true, Relaxed);
+    }
+}

@@ -1,0 +1,13 @@
+//! MCP over HTTP: sessions, requests and their streams.
+
+mod answer;
+mod backoff;
+mod listen;
+mod mirror;
+mod pending;
+mod side_channel;
+mod state;
+mod streamable;
+
+pub use side_channel::SideChannel;
+pub use streamable::StreamableHttp;
