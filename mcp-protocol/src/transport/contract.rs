@@ -22,6 +22,21 @@ pub trait Connect: Send + Sync + 'static {
     }
 }
 
+#[async_trait]
+impl<C: Connect + ?Sized> Connect for std::sync::Arc<C> {
+    async fn connect(&self) -> Result<(Box<dyn Transport>, Incoming), TransportError> {
+        (**self).connect().await
+    }
+
+    fn name(&self) -> &'static str {
+        (**self).name()
+    }
+
+    fn awaits_person(&self) -> bool {
+        (**self).awaits_person()
+    }
+}
+
 /// One process, or one HTTP session.
 ///
 /// # The contract

@@ -1,0 +1,117 @@
+//! Rounds of `input_required`: the server asks, and the request is sent again with the answers.
+
+use super::{flight::Flight, send::Reply};
+use crate::link::Outbound;
+use crate::{Asker, Error, ErrorKind, Handlers, Result};
+use mcp_protocol::jsonrpc::{Response, RpcError};
+use mcp_protocol::model::{ElicitAction, ElicitRequest, InputRequest, InputRequired, Outcome, ResultType};
+use mcp_protocol::{Json, Object};
+use std::{sync::Arc, time::Duration};
+
+const ANSWERS: &str = "inputResponses";
+const STATE: &str = "requestState";
+/// The pause before a round that asks nothing, which a server uses to say "not yet".
+const EMPTY_ROUND_PAUSE: Duration = Duration::from_millis(100);
+
+impl Flight {
+    /// Sends `outbound` until its result is final, or for a tool call, a task.
+    pub(super) async fn converse<T: Outcome>(&self, outbound: &mut Outbound) -> Result<Reply<T>> {
+        let mut round = 0;
+        loop {
+            let interim = match self.send::<T>(outbound).await {
+                Ok(reply) => match reply.value.result_type() {
+                    ResultType::Complete => return Ok(reply),
+                    ResultType::Task if outbound.is_tool_call() => return Ok(reply),
+                    ResultType::InputRequired => Ok(reply.response),
+                    other => {
+                        return Err(Error::new(
+                            ErrorKind::Protocol,
+                            format!("unknown resultType {:?}", other.as_str()),
+                        ));
+                    }
+                },
+                Err(error) if error.rpc_error().is_some_and(|rpc| rpc.code == RpcError::URL_ELICITATION_REQUIRED) => {
+                    Err(error)
+                }
+                Err(error) => return Err(error),
+            };
+            round += 1;
+            Box::pin(self.next_round(outbound, interim, round)).await?;
+        }
+    }
+
+    async fn next_round(&self, outbound: &mut Outbound, interim: Result<Response>, round: usize) -> Result<()> {
+        let most = self.context().settings.max_input_rounds;
+        if round > most {
+            let error = Error::new(ErrorKind::Limit, format!("the server still wants input after {most} rounds"));
+            return Err(error.with_hint("raise max_input_rounds if that is expected"));
+        }
+        let interim: InputRequired = match interim {
+            Ok(response) => response.result()?,
+            Err(error) => return self.visit_pages(outbound, error).await,
+        };
+        outbound.params.remove(ANSWERS);
+        outbound.params.remove(STATE);
+        match (interim.input_requests.filter(|questions| !questions.is_empty()), &interim.request_state) {
+            (Some(questions), _) => {
+                outbound.params.insert(ANSWERS, Json::of(&self.answer_all(questions, &outbound.name).await?))
+            }
+            (None, Some(_)) => tokio::time::sleep(EMPTY_ROUND_PAUSE).await,
+            // Sending the very same request again would be running it twice.
+            (None, None) => {
+                return Err(Error::new(ErrorKind::Protocol, "the server wants input, and does not say what"));
+            }
+        }
+        if let Some(state) = interim.request_state {
+            outbound.params.insert(STATE, Json::of(&state));
+        }
+        self.progress();
+        Ok(())
+    }
+
+    /// Answers the questions one after another, since they may all be for one person.
+    pub(super) async fn answer_all(&self, questions: Object, call: &Option<Arc<str>>) -> Result<Object> {
+        let _clock_stopped = self.context().pauses.pause();
+        let mut answers = Vec::new();
+        for (key, question) in questions {
+            let InputRequest { method, params, .. } =
+                question.decode().map_err(|why| Error::new(ErrorKind::Protocol, why))?;
+            let answer = self.handlers().answer(self.asker(call), &method, params.unwrap_or_default()).await;
+            answers.push((key, answer.map_err(|why| unanswered(&method, &why))?));
+        }
+        Ok(answers.into_iter().collect())
+    }
+
+    /// A 2025-11-25 server asks for visits to pages with an `error`, and expects the request again afterwards.
+    async fn visit_pages(&self, outbound: &Outbound, error: Error) -> Result<()> {
+        let data = error.rpc_error().and_then(|rpc| rpc.data.as_ref()?.decode::<Object>().ok());
+        let pages: Vec<ElicitRequest> = data.and_then(|data| data.read("elicitations")).unwrap_or_default();
+        let _clock_stopped = self.context().pauses.pause();
+        for page in &pages {
+            let answer = self.handlers().elicit(self.asker(&outbound.name), page.clone()).await;
+            if !answer.is_ok_and(|answer| answer.action == ElicitAction::Accept) {
+                return Err(error.with_hint(format_args!("visit {}", page.url.as_deref().unwrap_or_default())));
+            }
+        }
+        if pages.is_empty() { Err(error) } else { Ok(()) }
+    }
+
+    fn handlers(&self) -> &Handlers {
+        self.options().handlers.as_ref().unwrap_or(&self.context().host.handlers)
+    }
+
+    fn asker(&self, call: &Option<Arc<str>>) -> Asker {
+        Asker { server: self.context().name.clone(), call: call.clone() }
+    }
+}
+
+/// Whether `outbound` was sent again with answers, so that its result must not be cached.
+pub(super) fn took_input(outbound: &Outbound) -> bool {
+    outbound.params.get(ANSWERS).or(outbound.params.get(STATE)).is_some()
+}
+
+fn unanswered(method: &str, why: &RpcError) -> Error {
+    let has_no_handler = [RpcError::METHOD_NOT_FOUND, RpcError::INVALID_PARAMS].contains(&why.code);
+    let kind = if has_no_handler { ErrorKind::Unsupported } else { ErrorKind::Refused };
+    Error::new(kind, format!("the server asked for {method}, which got no answer: {}", why.message))
+}

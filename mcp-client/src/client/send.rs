@@ -1,0 +1,130 @@
+//! Sends one request until it is answered, and never twice if it may have run.
+
+use super::flight::Flight;
+use crate::backoff::{after, backoff};
+use crate::link::{Outbound, Questions, Session, on_notification};
+use crate::{Error, ErrorKind, Repeat, Result, ToolSpec};
+use futures::StreamExt;
+use mcp_protocol::jsonrpc::{Message, Notification, Response};
+use mcp_protocol::method;
+use mcp_protocol::model::{LogMessage, Outcome};
+use mcp_protocol::transport::{TransportError, TransportErrorKind};
+use std::sync::{Arc, atomic::Ordering::Relaxed};
+use std::time::Duration;
+use tokio::time::{Instant, sleep};
+
+/// How often one request is sent before a broken connection or an expired session counts as lasting.
+const MOST_TRIES: u32 = 4;
+/// The same, for a server that asks for pauses.
+const MOST_THROTTLED_TRIES: u32 = 6;
+
+/// A decoded result, with where it came from.
+pub(super) struct Reply<T> {
+    pub(super) value: T,
+    pub(super) response: Response,
+    pub(super) session: Arc<Session>,
+}
+
+impl Flight {
+    pub(super) async fn send<T: Outcome>(&self, outbound: &Outbound) -> Result<Reply<T>> {
+        let mut tries = 0;
+        loop {
+            let session = self.link.session().await?;
+            if let Some(gate) = self.options().gate.as_ref().filter(|_| outbound.is_tool_call()) {
+                gate.admit(self.deadline()).await?;
+                self.progress();
+            }
+            // From here a timeout or a drop finds the request possibly sent. A read along the way is no run.
+            let ran_before = self.may_have_run.load(Relaxed);
+            self.may_have_run.store(ran_before || !outbound.is_read, Relaxed);
+            let settle =
+                |may_have_run| self.may_have_run.store(ran_before || (may_have_run && !outbound.is_read), Relaxed);
+            match self.exchange(&session, outbound).await {
+                Ok(response) => {
+                    if outbound.is_interactive && !session.was_useful.load(Relaxed) {
+                        session.was_useful.store(true, Relaxed);
+                    }
+                    let value =
+                        response.result().map_err(Error::from).inspect_err(|error| settle(error.may_have_run()))?;
+                    return Ok(Reply { value, response, session });
+                }
+                Err(error) => {
+                    settle(error.may_have_run());
+                    session.note(&error);
+                    tries += 1;
+                    let pause = self.pause_before_resending(outbound, error, tries)?;
+                    drop(session);
+                    Box::pin(sleep(pause)).await;
+                    self.progress();
+                }
+            }
+        }
+    }
+
+    async fn exchange(&self, session: &Arc<Session>, outbound: &Outbound) -> Result<Response, TransportError> {
+        let mut exchange = session.request(outbound, session.version(), self.options());
+        let mut questions = Questions::default();
+        loop {
+            match exchange.next().await.unwrap_or_else(|| Err(TransportError::closed("no response came")))? {
+                Message::Response(response) => {
+                    questions.keep_open();
+                    return Ok(response);
+                }
+                Message::Notification(notification) => self.on_notification(session, notification),
+                Message::Request(request) => {
+                    questions.answer(session, request, outbound.name.clone(), self.options().handlers.as_ref());
+                }
+            }
+            // A flood of messages must not keep the timeout from being seen.
+            tokio::task::coop::consume_budget().await;
+        }
+    }
+
+    fn on_notification(&self, session: &Session, notification: Notification) {
+        if notification.method() == method::PROGRESS {
+            self.progress();
+            if let Some((report, Ok(progress))) =
+                self.options().on_progress.as_ref().map(|f| (f, notification.params()))
+            {
+                report(progress);
+            }
+            return;
+        }
+        if let Some((level, report)) = self.options().on_log.as_ref().filter(|_| notification.method() == method::LOG)
+            && let Ok(mut log) = notification.params::<LogMessage>()
+            && log.level >= *level
+        {
+            log.data = self.context().secrets.mask_json(log.data);
+            report(log);
+        }
+        on_notification(session, notification);
+    }
+
+    /// How long to wait before sending `outbound` again, or the error if it must not be.
+    #[cold]
+    fn pause_before_resending(&self, outbound: &Outbound, error: TransportError, tries: u32) -> Result<Duration> {
+        use TransportErrorKind::{Closed, Interrupted, SessionExpired, Throttled};
+        let may_repeat = match self.options().repeat.unwrap_or(self.context().settings.repeat) {
+            _ if outbound.is_read => true,
+            Repeat::Never => false,
+            Repeat::Idempotent => outbound.tool.as_ref().is_some_and(ToolSpec::is_idempotent),
+            Repeat::Always => true,
+        };
+        if self.link.is_closed() {
+            return Err(Error::new(ErrorKind::Closed, "the client was closed"));
+        }
+        match error.kind() {
+            _ if error.may_have_run() && !may_repeat => Err(error.into()),
+            Closed | SessionExpired | Interrupted if tries < MOST_TRIES => Ok(Duration::from_millis(20) * (tries - 1)),
+            Throttled => {
+                let pause = backoff(tries, Duration::from_millis(250), Duration::from_secs(8));
+                let pause = error.retry_after().map_or(pause, |asked| asked.max(pause / 8));
+                let is_in_time = after(Instant::now(), pause) < self.deadline() && tries < MOST_THROTTLED_TRIES;
+                is_in_time.then_some(pause).ok_or_else(|| {
+                    Error::from(error).with_retry_after(pause).with_hint(format_args!("try again in {pause:.1?}"))
+                })
+            }
+            _ => Err(error.into()),
+        }
+    }
+}

@@ -1,0 +1,30 @@
+//! A Model Context Protocol client: [`Client`] for one server, `Hub` for many.
+
+mod backoff;
+mod client;
+pub mod config;
+mod error;
+mod event;
+mod handlers;
+mod host;
+mod link;
+mod listing;
+mod operation;
+mod secrets;
+mod settings;
+mod status;
+mod tool;
+
+pub use client::{Client, ClientBuilder, Started, Subscription, TaskHandle};
+pub use config::{Config, Server};
+pub use error::{Error, ErrorKind, Result};
+pub use event::{Event, EventKind, Events};
+pub use handlers::{Asker, Handlers};
+pub use host::Host;
+pub use listing::{Listing, SetAside};
+pub use mcp_protocol as protocol;
+pub use operation::Operation;
+pub use secrets::Secrets;
+pub use settings::{Repeat, Revision, Settings};
+pub use status::{ServerInfo, State, Status};
+pub use tool::{ToolOutput, ToolSpec};

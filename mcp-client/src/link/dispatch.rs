@@ -1,0 +1,158 @@
+//! Acts on what the server sends unasked.
+
+use super::Session;
+use crate::{Asker, EventKind, Handlers};
+use futures::StreamExt;
+use futures::future::{Either, FutureExt, select};
+use mcp_protocol::jsonrpc::{Message, Notification, Request, Response, RpcError};
+use mcp_protocol::model::{Cancelled, LogMessage, ResourceUpdated};
+use mcp_protocol::transport::Incoming;
+use mcp_protocol::{Json, Object, method};
+use std::panic::AssertUnwindSafe;
+use std::pin::pin;
+use std::sync::{Arc, Weak};
+use tokio::sync::oneshot;
+
+/// Questions beyond this many at once are ignored, so that a flood of them cannot use up memory.
+const MOST_QUESTIONS: usize = 1024;
+
+/// Serves the messages that belong to no request, and ends the session when they end.
+pub(super) async fn serve(session: Weak<Session>, mut incoming: Incoming) {
+    while let (Some(message), Some(session)) = (incoming.next().await, session.upgrade()) {
+        match message {
+            Ok(message) => on_unasked(&session, message),
+            Err(reason) => session.end(reason),
+        }
+    }
+}
+
+pub(super) fn on_unasked(session: &Arc<Session>, message: Message) {
+    match message {
+        Message::Notification(notification) => on_notification(session, notification),
+        Message::Request(request) => {
+            let mut questions = Questions::default();
+            questions.answer(session, request, None, None);
+            questions.keep_open();
+        }
+        Message::Response(_) => {}
+    }
+}
+
+pub(crate) fn on_notification(session: &Session, notification: Notification) {
+    let invalidate = |methods: &[&str]| session.cache.invalidate(methods, |_| true);
+    let event = match notification.method() {
+        method::TOOLS_CHANGED => {
+            invalidate(&[method::LIST_TOOLS]);
+            EventKind::ToolsChanged
+        }
+        method::PROMPTS_CHANGED => {
+            invalidate(&[method::LIST_PROMPTS]);
+            EventKind::PromptsChanged
+        }
+        method::RESOURCES_CHANGED => {
+            invalidate(&[
+                method::LIST_RESOURCES,
+                method::LIST_RESOURCE_TEMPLATES,
+                method::LIST_SKILLS,
+                method::READ_RESOURCE,
+            ]);
+            EventKind::ResourcesChanged
+        }
+        method::RESOURCE_UPDATED => {
+            let Ok(ResourceUpdated { uri, .. }) = notification.params() else { return };
+            session.cache.invalidate(&[method::READ_RESOURCE], |read| uri.starts_with(read) || read.starts_with(&uri));
+            EventKind::ResourceUpdated(uri)
+        }
+        method::LOG => {
+            let Ok(mut log) = notification.params::<LogMessage>() else { return };
+            log.data = session.context.secrets.mask_json(log.data);
+            EventKind::Log(log)
+        }
+        method::CANCELLED => {
+            let id = notification.params::<Cancelled>().ok().and_then(|cancelled| cancelled.request_id);
+            return id
+                .and_then(|id| session.answering.lock().remove(&id.canonical()))
+                .iter()
+                .for_each(|task| task.abort());
+        }
+        method::PROGRESS | method::ACKNOWLEDGED => return,
+        _ => EventKind::Notification(notification),
+    };
+    session.context.emit(event);
+}
+
+/// The questions that a legacy server asked about one request. Dropping this withdraws them from their handlers.
+#[derive(Default)]
+pub(crate) struct Questions(Vec<oneshot::Sender<()>>);
+
+impl Questions {
+    /// Answers `request` in a task of its own, so that a slow handler holds up nothing.
+    pub(crate) fn answer(
+        &mut self,
+        session: &Arc<Session>,
+        request: Request,
+        call: Option<Arc<str>>,
+        own: Option<&Handlers>,
+    ) {
+        let mut answering = session.answering.lock();
+        if is_echo(&request) || answering.len() >= MOST_QUESTIONS {
+            return tracing::debug!(server = &*session.context.name, method = request.method(), "ignoring a request");
+        }
+        let (context, weak, id) = (session.context.clone(), Arc::downgrade(session), request.id().canonical());
+        let handlers = own.unwrap_or(&context.host.handlers).clone();
+        let (keep_open, withdrawn) = oneshot::channel();
+        self.0.retain(|question| !question.is_closed());
+        self.0.push(keep_open);
+        let task = session.spawn(async move {
+            let answer = async {
+                if request.method() == method::PING {
+                    return Ok(Json::of(&Object::new()));
+                }
+                let _clock_stopped = context.pauses.pause();
+                let asker = Asker { server: context.name.clone(), call };
+                handlers.answer(asker, request.method(), request.params().unwrap_or_default()).await
+            };
+            let response = respond(&request, answer, withdrawn).await;
+            if let Some(session) = weak.upgrade() {
+                let _ = session.transport.send(response.into(), session.version()).await;
+                session.answering.lock().remove(&request.id().canonical());
+            }
+        });
+        // A server that reuses an id has given up on the earlier question.
+        answering.insert(id, task).iter().for_each(|earlier| earlier.abort());
+    }
+
+    /// The request ended in good order, so its questions stand.
+    pub(crate) fn keep_open(self) {
+        for question in self.0 {
+            let _ = question.send(());
+        }
+    }
+}
+
+async fn respond(
+    request: &Request,
+    answer: impl Future<Output = Result<Json, RpcError>>,
+    withdrawn: oneshot::Receiver<()>,
+) -> Response {
+    let failed = |why: &str| RpcError::new(RpcError::INTERNAL_ERROR, why);
+    let answer = AssertUnwindSafe(answer)
+        .catch_unwind()
+        .map(|answer| answer.unwrap_or_else(|_| Err(failed("the handler failed"))));
+    let answer = match select(pin!(answer), withdrawn).await {
+        Either::Left((answer, _)) => answer,
+        Either::Right((Ok(()), answer)) => answer.await,
+        Either::Right((Err(_), _)) => Err(failed("the request that this belongs to was cancelled")),
+    };
+    let response = answer
+        .and_then(|result| Response::success(request.id().clone(), &result).map_err(|why| failed(&why.to_string())));
+    response.unwrap_or_else(|error| Response::failure(Some(request.id().clone()), &error))
+}
+
+/// Whether this is one of our own requests, printed back by a server that logs to stdout. An error in answer to it
+/// could be printed back in turn, and pass for the server's response.
+fn is_echo(request: &Request) -> bool {
+    let ours =
+        ["initialize", "server/", "tools/", "resources/", "prompts/", "completion/", "logging/", "subscriptions/"];
+    ours.iter().any(|start| request.method().starts_with(start))
+}
