@@ -1,10 +1,11 @@
 //! Development commands, run as `cargo xtask`. Each has a module, and drives built commands from the outside.
 
+mod bench;
 mod ci;
+mod dist;
+mod interop;
 mod process;
-#[allow(dead_code)]
 mod tools;
-#[allow(dead_code)]
 mod workspace;
 
 use clap::Parser;
@@ -15,10 +16,19 @@ use clap::Parser;
 enum Task {
     /// Check formatting, lints, tests, docs, features and the dependency footprint
     Ci,
+    /// Call real servers from npm and PyPI
+    Interop(interop::Options),
+    /// Measure Weft beside the fastest other clients
+    Bench(bench::Options),
+    /// Write an archive of the commands to target/dist
+    Dist,
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Ci => ci::run(),
+        Task::Interop(options) => interop::run(&options),
+        Task::Dist => dist::run(),
+        Task::Bench(options) => bench::run(&options),
     }
 }

@@ -1,0 +1,46 @@
+//! `cargo xtask interop`: Weft against real servers from npm and PyPI.
+
+mod calls;
+mod cleanup;
+mod servers;
+
+use crate::{process::Run, workspace};
+use anyhow::{Result, ensure};
+use servers::{Installed, Servers};
+use std::process::Command;
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// Install the servers, and check nothing
+    #[arg(long)]
+    install_only: bool,
+}
+
+/// What was checked, and how it went.
+type Outcome = (String, Result<()>);
+
+pub(crate) fn run(options: &Options) -> Result<()> {
+    let installed = Installed::get()?;
+    if options.install_only {
+        return Ok(());
+    }
+    let weft = workspace::binary("weft")?;
+    let library_user = weft.with_file_name("interop");
+    let servers = Servers::start(&installed)?;
+
+    let mut outcomes = calls::check(&weft, &servers)?;
+    let features = Command::new(&library_user).arg("features").arg(servers.config()).run();
+    outcomes.push(("the rest of the protocol, through the library".into(), features));
+    outcomes.extend(cleanup::check(&weft, &library_user, &servers));
+
+    for (name, outcome) in &outcomes {
+        match outcome {
+            Ok(()) => println!("pass {name}"),
+            Err(error) => println!("FAIL {name}: {error:#}"),
+        }
+    }
+    let failed = outcomes.iter().filter(|(_, outcome)| outcome.is_err()).count();
+    println!("interop: {} passed, {failed} failed", outcomes.len() - failed);
+    ensure!(failed == 0, "the config and the servers' logs are in {}", servers.folder.display());
+    Ok(())
+}
