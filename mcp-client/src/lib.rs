@@ -13,6 +13,8 @@ mod operation;
 mod secrets;
 mod settings;
 mod status;
+#[allow(dead_code)]
+mod suggest;
 mod tool;
 
 pub use client::{Client, ClientBuilder, Started, Subscription, TaskHandle};
