@@ -1,6 +1,6 @@
 //! A response's body, decompressed.
 
-use crate::buffer::{Pieces, Spare};
+use crate::buffer::{LARGE, Pieces, Spare};
 use crate::net::RawBody;
 use async_compression::tokio::bufread::{BrotliDecoder, GzipDecoder, ZlibDecoder};
 use bytes::Bytes;
@@ -52,27 +52,29 @@ impl Body {
             // One read can decode to gigabytes, so the socket's own yielding is not enough.
             Self::Decoded(chunks) => coop::cooperative(chunks.next()).await,
         };
-        chunk.transpose().map_err(|error| match error.kind() {
-            io::ErrorKind::ConnectionAborted => {
-                TransportError::new(TransportErrorKind::Interrupted, format!("the response broke off: {error}"))
-            }
-            _ => TransportError::new(TransportErrorKind::Protocol, format!("cannot decode the response: {error}")),
-        })
+        chunk.transpose().map_err(failure)
     }
 
     /// Reads all of it, unless it is longer than `limit`.
     pub(crate) async fn collect(mut self, limit: usize, spare: &Spare) -> Result<Bytes, TransportError> {
         let mut pieces = Pieces::default();
-        while let Some(chunk) = self.chunk().await? {
-            let more = match &self {
-                Self::Plain(raw) => usize::try_from(raw.remaining().unwrap_or(0)).unwrap_or(usize::MAX),
-                Self::Decoded(_) => 0,
-            };
-            if more.saturating_add(pieces.len() + chunk.len()) > limit {
+        if let Self::Plain(raw) = &mut self
+            && let Some(length) = raw.remaining()
+        {
+            if length > limit {
                 return Err(TransportError::too_large(limit));
             }
-            // Under a generous limit, a false Content-Length must not be able to reserve all memory.
-            pieces.push(chunk, more.min(64 << 20), spare);
+            if length > LARGE {
+                // Under a generous limit, a false Content-Length must not be able to reserve all memory.
+                Box::pin(raw.read_into(pieces.room(length.min(64 << 20), spare))).await.map_err(failure)?;
+                return Ok(pieces.take(spare));
+            }
+        }
+        while let Some(chunk) = self.chunk().await? {
+            if pieces.len() + chunk.len() > limit {
+                return Err(TransportError::too_large(limit));
+            }
+            pieces.push(chunk, spare);
         }
         Ok(pieces.take(spare))
     }
@@ -82,5 +84,14 @@ impl Body {
         if let Self::Plain(raw) = self {
             raw.discard();
         }
+    }
+}
+
+fn failure(error: io::Error) -> TransportError {
+    match error.kind() {
+        io::ErrorKind::ConnectionAborted => {
+            TransportError::new(TransportErrorKind::Interrupted, format!("the response broke off: {error}"))
+        }
+        _ => TransportError::new(TransportErrorKind::Protocol, format!("cannot decode the response: {error}")),
     }
 }

@@ -8,7 +8,7 @@ use tokio::runtime::Handle;
 use tokio_util::task::AbortOnDropHandle;
 
 /// Above this, the allocator maps fresh pages, and faulting them in costs more than receiving the bytes.
-const LARGE: usize = 128 << 10;
+pub(crate) const LARGE: usize = 128 << 10;
 /// How long a large buffer waits for another large message.
 const KEEP: Duration = Duration::from_secs(2);
 
@@ -56,13 +56,16 @@ impl Pieces {
         self.lone.len() + self.joined.len()
     }
 
-    /// Adds `piece`, after which at least `more` bytes are expected.
-    pub(crate) fn push(&mut self, piece: Bytes, more: usize, spare: &Spare) {
-        if self.len() == 0 {
-            self.lone = piece;
-            return;
+    pub(crate) fn push(&mut self, piece: Bytes, spare: &Spare) {
+        match self.len() {
+            0 => self.lone = piece,
+            _ => self.room(piece.len(), spare).extend_from_slice(&piece),
         }
-        let needed = self.len() + piece.len() + more;
+    }
+
+    /// The pieces as one buffer, with room for `more` bytes.
+    pub(crate) fn room(&mut self, more: usize, spare: &Spare) -> &mut Vec<u8> {
+        let needed = self.len() + more;
         if needed > LARGE
             && self.joined.capacity() <= LARGE
             && let Some((mut buffer, _)) = spare.0.lock().take()
@@ -72,7 +75,7 @@ impl Pieces {
         }
         self.joined.reserve(needed - self.joined.len());
         self.joined.extend_from_slice(&mem::take(&mut self.lone));
-        self.joined.extend_from_slice(&piece);
+        &mut self.joined
     }
 
     /// Takes the whole.

@@ -191,12 +191,12 @@ impl Endpoint {
                 None => (Box::pin(dialer.dial(route, None)).await?, true),
             };
             outgoing.delivered.store(true, Relaxed);
-            match connection.send(self.request(outgoing, &target, credentials.as_deref())).await {
+            match pool.in_turn(connection.send(self.request(outgoing, &target, credentials.as_deref()))).await {
                 Ok(response) => {
-                    let (http::response::Parts { status, headers, .. }, body) = response.into_parts();
-                    cookies.store(&target.url, &headers);
-                    let body = Body::new(RawBody::new(body, &headers, connection, pool.clone()), &headers);
-                    return Ok(Reply { status, headers, body, target, credentials });
+                    let (head, body) = response.into_parts();
+                    cookies.store(&target.url, &head.headers);
+                    let body = Body::new(RawBody::new(body, &head, connection, pool.clone()), &head.headers);
+                    return Ok(Reply { status: head.status, headers: head.headers, body, target, credentials });
                 }
                 Err(SendFailure { written: true, cause }) => {
                     let why = format!("the connection broke before the server answered: {cause}");

@@ -38,7 +38,7 @@ impl Dialer {
         let broken = |why: &str| TransportError::new(TransportErrorKind::Interrupted, format!("{origin}: {why}"));
         let exchange = async {
             let (head, body) = connection.send(request).await.map_err(|failure| broken(&failure.cause))?.into_parts();
-            let body = Body::new(RawBody::new(body, &head.headers, connection, Arc::default()), &head.headers);
+            let body = Body::new(RawBody::new(body, &head, connection, Arc::default()), &head.headers);
             let body = body.collect(MAX_BYTES, &Spare::default()).await.map_err(|error| match error.kind() {
                 TransportErrorKind::Limit => broken("the response is larger than 1 MiB"),
                 _ => error,

@@ -96,7 +96,7 @@ impl EventParser {
             if (self.line.len() + piece.len()).saturating_sub(LINE_OVERHEAD) > self.limit {
                 return Err(TransportError::too_large(self.limit));
             }
-            self.line.push(piece, 0, &self.spare);
+            self.line.push(piece, &self.spare);
             if end.is_some() {
                 self.after_carriage_return = input.get_u8() == b'\r';
                 if let Some(event) = self.end_line()? {
@@ -142,9 +142,9 @@ impl EventParser {
             return Err(TransportError::too_large(self.limit));
         }
         if mem::replace(&mut self.has_data, true) {
-            self.data.push(Bytes::from_static(b"\n"), line.len(), &self.spare);
+            self.data.push(Bytes::from_static(b"\n"), &self.spare);
         }
-        self.data.push(line, 0, &self.spare);
+        self.data.push(line, &self.spare);
         Ok(None)
     }
 

@@ -11,7 +11,8 @@ use hyper_util::rt::TokioIo;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::task::{Context, Poll, Wake, Waker};
-use std::{future::poll_fn, sync::Arc};
+use std::{future::poll_fn, io, sync::Arc};
+use tokio::{io::AsyncReadExt, task::coop};
 
 /// How often hyper may wake itself before the task yields. A task whose budget is spent would otherwise spin.
 const MAX_TURNS: usize = 8;
@@ -28,7 +29,7 @@ pub(crate) struct Connection {
     waker: Waker,
 }
 
-/// The only waker that hyper sees. Its halves wake each other several times in a request, and the relay keeps those
+/// The waker that hyper's driver sees. hyper's halves wake each other several times in a request, and the relay keeps those
 /// wakes from the scheduler: it holds a task only while that task is waiting.
 struct Relay {
     woken: AtomicBool,
@@ -61,13 +62,14 @@ impl Connection {
         Ok(Box::new(Self { sender, driver: Some(driver), wire, waker: relay.clone().into(), relay }))
     }
 
-    /// Sends `request`, and waits for the head of its response.
+    /// Queues `request`. It is written while the future, which gives the head of the response, is polled.
     pub(crate) fn send(
         &mut self,
         request: Request<Full<Bytes>>,
-    ) -> impl Future<Output = Result<Response<Incoming>, SendFailure>> {
+    ) -> impl Future<Output = Result<Response<Incoming>, SendFailure>> + Unpin {
         self.wire.written.store(false, Relaxed);
-        let mut response = Box::pin(self.sender.try_send_request(request));
+        // Out of budget, it would ask to be woken through a waker that does nothing.
+        let mut response = Box::pin(coop::unconstrained(self.sender.try_send_request(request)));
         poll_fn(move |cx| {
             self.poll_with(cx, |cx| response.poll_unpin(cx)).map_err(|failure| SendFailure {
                 written: failure.message().is_none() && self.wire.written.load(Relaxed),
@@ -76,7 +78,7 @@ impl Connection {
         })
     }
 
-    /// Polls something that this connection feeds, and drives the connection as far as that needs.
+    /// Polls something that only this connection feeds, and drives the connection as far as that needs.
     pub(super) fn poll_with<T>(
         &mut self,
         cx: &mut Context<'_>,
@@ -84,7 +86,7 @@ impl Connection {
     ) -> Poll<T> {
         for _ in 0..MAX_TURNS {
             self.drive();
-            if let Poll::Ready(value) = poll(&mut Context::from_waker(&self.waker)) {
+            if let Poll::Ready(value) = poll(&mut Context::from_waker(Waker::noop())) {
                 return Poll::Ready(value);
             }
             if !self.relay.woken.load(SeqCst) {
@@ -99,13 +101,34 @@ impl Connection {
     }
 
     fn drive(&mut self) {
-        if self.relay.woken.swap(false, SeqCst)
+        if self.relay.woken.load(SeqCst)
+            && self.relay.woken.swap(false, SeqCst)
             && let Some(driver) = &mut self.driver
             && driver.poll_unpin(&mut Context::from_waker(&self.waker)).is_ready()
         {
             // Its error, if a request was under way, has gone to that request.
             self.driver = None;
         }
+    }
+
+    /// Reads the next `count` bytes straight into `buffer`, where hyper would read them into one of its own.
+    ///
+    /// Returns the connection, ready for a request, unless the server sent more than that.
+    pub(super) async fn read_past_hyper(
+        self: Box<Self>,
+        count: usize,
+        buffer: &mut Vec<u8>,
+    ) -> io::Result<Option<Box<Self>>> {
+        let http1::Parts { io, read_buf, .. } = self.driver.ok_or(io::ErrorKind::UnexpectedEof)?.into_parts();
+        buffer.extend_from_slice(&read_buf[..count.min(read_buf.len())]);
+        let Some(missing) = count.checked_sub(read_buf.len()) else { return Ok(None) };
+        let mut rest = io.into_inner().take(missing as u64);
+        while rest.limit() > 0 {
+            if rest.read_buf(buffer).await? == 0 {
+                return Err(io::ErrorKind::UnexpectedEof.into());
+            }
+        }
+        Ok(Self::new(rest.into_inner(), self.wire).await.ok())
     }
 
     /// Whether it can take a request, as far as the runtime knows.

@@ -5,10 +5,12 @@ mod dial;
 mod error;
 mod pool;
 mod proxy;
+mod raw_body;
 mod socket;
 mod tls;
 
 pub(crate) use connection::SendFailure;
 pub(crate) use dial::{Dialer, Permit, Route, resolve};
-pub(crate) use pool::{Pool, RawBody};
+pub(crate) use pool::Pool;
+pub(crate) use raw_body::RawBody;
 pub(crate) use tls::Tls;

@@ -1,33 +1,31 @@
 //! The connections to one origin that nobody is using.
 
-use super::{connection::Connection, error::describe};
-use bytes::Bytes;
-use futures::Stream;
-use http::{HeaderMap, HeaderName};
+use super::connection::Connection;
 use hyper::body::{Body, Incoming};
 use mcp_protocol::Lock;
 use std::sync::{Arc, Weak};
 use std::task::{Context, Poll, Waker, ready};
 use std::time::{Duration, Instant};
-use std::{collections::VecDeque, io, pin::Pin};
+use std::{collections::VecDeque, future::poll_fn, pin::Pin};
 use tokio::runtime::Handle;
 use tokio_util::task::AbortOnDropHandle;
 
-/// Under the 60 s after which common load balancers hang up.
-const KEEP_IDLE: Duration = Duration::from_secs(50);
-/// For a connection whose stream has yet to end, or whose read buffer has grown.
-const KEEP_BRIEFLY: Duration = Duration::from_secs(2);
-/// A body this long grows hyper's read buffer, which does not shrink while idle.
-const GROWS_BUFFER: usize = 64 << 10;
+/// How long a connection is kept for its stream to end.
+const KEEP_UNFINISHED: Duration = Duration::from_secs(2);
 /// Bounds the sockets that a server which never ends its streams can tie up.
 const MAX_UNFINISHED: usize = 128;
 /// A connection that was in use this recently is not worth a system call to check.
 const FRESH: Duration = Duration::from_millis(1);
 const SWEEP_EVERY: Duration = Duration::from_secs(1);
-static KEEP_ALIVE: HeaderName = HeaderName::from_static("keep-alive");
+/// With this many requests waiting for their responses, writes are worth bunching.
+const CROWD: usize = 4;
 
 #[derive(Default)]
-pub(crate) struct Pool(Lock<Shelves>);
+pub(crate) struct Pool {
+    shelves: Lock<Shelves>,
+    /// Has a clone for each request that is waiting for the head of its response.
+    waiting: Arc<()>,
+}
 
 #[derive(Default)]
 struct Shelves {
@@ -69,7 +67,7 @@ impl Shelves {
             let Some((mut parked, mut body)) = self.unfinished.pop_front() else { break };
             match parked.drain(&mut body) {
                 Poll::Ready(()) => self.idle.push(parked),
-                Poll::Pending if now - parked.since < KEEP_BRIEFLY => self.unfinished.push_back((parked, body)),
+                Poll::Pending if now - parked.since < KEEP_UNFINISHED => self.unfinished.push_back((parked, body)),
                 Poll::Pending => {}
             }
         }
@@ -80,7 +78,7 @@ impl Pool {
     /// Takes a connection that looks alive.
     pub(crate) fn take(&self) -> Option<Box<Connection>> {
         let now = Instant::now();
-        let shelves = &mut *self.0.lock();
+        let shelves = &mut *self.shelves.lock();
         if shelves.idle.is_empty() {
             shelves.collect_finished(now);
         }
@@ -95,9 +93,29 @@ impl Pool {
         None
     }
 
-    fn put(self: &Arc<Self>, connection: Box<Connection>, keep: Duration, rest: Option<Incoming>) {
+    /// Awaits a `response` whose request is written when it is first polled.
+    ///
+    /// In a crowd it lets the other ready tasks go first, so that the writes come together. Each write may hand the
+    /// core to a local server, and coming back to cold caches once for all of them saves a quarter of the CPU time.
+    pub(crate) fn in_turn<F: Future + Unpin>(&self, mut response: F) -> impl Future<Output = F::Output> + use<F> {
+        let waiting = self.waiting.clone();
+        let mut has_polled = false;
+        poll_fn(move |cx| {
+            if !std::mem::replace(&mut has_polled, true) && Arc::strong_count(&waiting) > CROWD {
+                cx.waker().wake_by_ref();
+                return Poll::Pending;
+            }
+            Pin::new(&mut response).poll(cx)
+        })
+    }
+
+    /// Takes a connection back for at most `keep`, with the `rest` of a response that has yet to end.
+    pub(super) fn put(self: &Arc<Self>, connection: Box<Connection>, keep: Duration, rest: Option<Incoming>) {
+        if keep.is_zero() {
+            return;
+        }
         let parked = Parked { connection, since: Instant::now(), keep };
-        let shelves = &mut *self.0.lock();
+        let shelves = &mut *self.shelves.lock();
         match rest {
             None => shelves.idle.push(parked),
             Some(body) => shelves.unfinished.push_back((parked, body)),
@@ -118,76 +136,11 @@ async fn sweep(pool: Weak<Pool>) {
     loop {
         tokio::time::sleep(SWEEP_EVERY).await;
         let Some(pool) = pool.upgrade() else { return };
-        let (shelves, now) = (&mut *pool.0.lock(), Instant::now());
+        let (shelves, now) = (&mut *pool.shelves.lock(), Instant::now());
         shelves.collect_finished(now);
         shelves.idle.retain_mut(|parked| parked.is_usable(now));
         if shelves.idle.is_empty() && shelves.unfinished.is_empty() {
             return *shelves = Shelves::default();
         }
     }
-}
-
-/// A response's body as it was sent. Reading it to the end returns the connection to its pool; dropping it before
-/// then closes the connection.
-pub(crate) struct RawBody {
-    body: Incoming,
-    /// `None` after the end.
-    connection: Option<Box<Connection>>,
-    pool: Arc<Pool>,
-    keep: Duration,
-    received: usize,
-}
-
-impl RawBody {
-    pub(crate) fn new(body: Incoming, headers: &HeaderMap, connection: Box<Connection>, pool: Arc<Pool>) -> Self {
-        // A request that crosses the server's goodbye may or may not have run, so leave a second before it does.
-        let hinted =
-            idle_timeout(headers).map(|timeout| timeout.saturating_sub(Duration::from_secs(1)).max(timeout / 2));
-        Self { body, connection: Some(connection), pool, keep: hinted.unwrap_or(KEEP_IDLE).min(KEEP_IDLE), received: 0 }
-    }
-
-    /// The bytes still to come, if the server said.
-    pub(crate) fn remaining(&self) -> Option<u64> {
-        self.body.size_hint().exact()
-    }
-
-    /// Gives up the rest without waiting for it. The connection is used again if the body ends soon.
-    pub(crate) fn discard(mut self) {
-        let keep = self.keep();
-        if let Some(connection) = self.connection.take() {
-            self.pool.put(connection, keep, Some(self.body));
-        }
-    }
-
-    fn keep(&self) -> Duration {
-        if self.received > GROWS_BUFFER { self.keep.min(KEEP_BRIEFLY) } else { self.keep }
-    }
-}
-
-impl Stream for RawBody {
-    type Item = io::Result<Bytes>;
-
-    fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Self::Item>> {
-        let this = self.get_mut();
-        let Some(connection) = &mut this.connection else { return Poll::Ready(None) };
-        let chunk = match ready!(connection.poll_with(cx, |cx| Pin::new(&mut this.body).poll_frame(cx))) {
-            Some(Ok(frame)) => Some(frame.into_data().unwrap_or_default()),
-            Some(Err(error)) => {
-                this.connection = None;
-                return Poll::Ready(Some(Err(io::Error::new(io::ErrorKind::ConnectionAborted, describe(&error)))));
-            }
-            None => None,
-        };
-        this.received = this.received.saturating_add(chunk.as_ref().map_or(0, Bytes::len));
-        if let Some(connection) = this.connection.take_if(|_| chunk.is_none() || this.body.is_end_stream()) {
-            this.pool.put(connection, this.keep(), None);
-        }
-        Poll::Ready(chunk.map(Ok))
-    }
-}
-
-/// Reads `Keep-Alive: timeout=5`.
-fn idle_timeout(headers: &HeaderMap) -> Option<Duration> {
-    let mut parameters = headers.get(&KEEP_ALIVE)?.to_str().ok()?.split(',');
-    parameters.find_map(|parameter| parameter.trim().strip_prefix("timeout=")?.parse().ok()).map(Duration::from_secs)
 }

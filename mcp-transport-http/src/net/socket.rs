@@ -8,6 +8,8 @@ use std::{mem::MaybeUninit, pin::Pin, sync::Arc};
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
 
+const SMALL_WRITE: usize = 2048;
+
 /// A socket, under any layers of TLS.
 pub(super) trait Io: AsyncRead + AsyncWrite + Send + Unpin {}
 
@@ -61,6 +63,13 @@ impl AsyncWrite for Socket {
         cx: &mut Context<'_>,
         parts: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
+        // `send` skips the file layer that `writev` goes through, which costs more than copying a small request.
+        if parts.iter().map(|part| part.len()).sum::<usize>() <= SMALL_WRITE {
+            let mut joined = [MaybeUninit::uninit(); SMALL_WRITE];
+            let mut joined = ReadBuf::uninit(&mut joined);
+            parts.iter().for_each(|part| joined.put_slice(part));
+            return self.poll_write(cx, joined.filled());
+        }
         self.write_with(|tcp| tcp.poll_write_vectored(cx, parts))
     }
 
