@@ -2,6 +2,7 @@
 
 use crate::ToolSpec;
 use foldhash::HashMap;
+use mcp_protocol::model::Resource;
 use std::sync::{Arc, OnceLock};
 use std::{fmt, ops::Deref};
 
@@ -45,13 +46,24 @@ impl<T> Listing<T> {
     pub fn set_aside(&self) -> &[SetAside] {
         &self.0.set_aside
     }
+
+    fn find_by(&self, wanted: &str, key: fn(&T) -> &String) -> Option<&T> {
+        let index = || self.iter().enumerate().map(|(position, item)| (key(item).clone(), position)).collect();
+        self.get(*self.0.positions.get_or_init(index).get(wanted)?)
+    }
 }
 
 impl Listing<ToolSpec> {
     /// The tool called `name`.
     pub fn find(&self, name: &str) -> Option<&ToolSpec> {
-        let index = || self.iter().enumerate().map(|(position, tool)| (tool.name.clone(), position)).collect();
-        self.get(*self.0.positions.get_or_init(index).get(name)?)
+        self.find_by(name, |tool| &tool.name)
+    }
+}
+
+impl Listing<Resource> {
+    /// The resource at `uri`.
+    pub fn find(&self, uri: &str) -> Option<&Resource> {
+        self.find_by(uri, |resource| &resource.uri)
     }
 }
 

@@ -1,6 +1,7 @@
 //! A request that has not started, and the options that any request takes.
 
-use crate::{Handlers, Repeat, Result};
+use crate::backoff::after;
+use crate::{Error, ErrorKind, Handlers, Repeat, Result};
 use futures::future::{BoxFuture, FutureExt};
 use mcp_protocol::model::{LogLevel, LogMessage, Progress};
 use mcp_protocol::{Json, Object};
@@ -118,6 +119,19 @@ pub(crate) struct RareOptions {
 }
 
 impl Options {
+    /// Starts the hard deadline's clock, so that it covers several steps.
+    pub(crate) fn begin(&mut self) -> Instant {
+        *self.started.get_or_insert_with(Instant::now)
+    }
+
+    /// Runs a `step` that comes before anything is sent, within the hard deadline.
+    pub(crate) async fn before_sending<T>(&mut self, step: impl Future<Output = Result<T>>) -> Result<T> {
+        let Some(limit) = self.timeout else { return step.await };
+        let outcome = tokio::time::timeout_at(after(self.begin(), limit), step).await;
+        let cause = || format!("timed out after {limit:?}, waiting for its server to start or for approval");
+        outcome.unwrap_or_else(|_| Err(Error::new(ErrorKind::Timeout, cause())))
+    }
+
     pub(crate) fn rare(&mut self) -> &mut RareOptions {
         self.rare.get_or_insert_default()
     }

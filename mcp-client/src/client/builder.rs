@@ -55,7 +55,6 @@ impl ClientBuilder {
         Self { secrets, ..self }
     }
 
-    #[allow(dead_code)]
     pub(crate) fn observer(self, observer: Observer) -> Self {
         Self { observer: Some(observer), ..self }
     }

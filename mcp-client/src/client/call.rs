@@ -12,6 +12,7 @@ use serde::Serialize;
 use std::{pin::pin, sync::Arc};
 
 /// A call, as a caller or a hub hands it over.
+#[derive(Clone)]
 pub(crate) struct ToolCall {
     pub(crate) name: Arc<str>,
     pub(crate) arguments: Json,

@@ -38,6 +38,15 @@ impl Client {
         Ok(self.link.session().await.map_err(explain)?.info())
     }
 
+    /// What the server last said about itself, without waiting.
+    pub(crate) fn info(&self) -> Option<Arc<ServerInfo>> {
+        self.link.info()
+    }
+
+    pub(crate) fn settings(&self) -> &crate::Settings {
+        &self.link.context.settings
+    }
+
     /// Where the server stands now.
     pub fn status(&self) -> Status {
         self.link.status()

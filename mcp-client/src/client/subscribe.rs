@@ -26,12 +26,18 @@ type First = Option<oneshot::Sender<Result<SubscriptionFilter>>>;
 #[must_use = "dropping a subscription ends it"]
 pub struct Subscription {
     uri: String,
+    /// What a hub puts before the server's own URIs.
+    qualifier: String,
     events: Events,
     /// Shared by all subscriptions to this URI. The task that follows it stops when the last is dropped.
     _interest: Arc<oneshot::Sender<()>>,
 }
 
 impl Subscription {
+    pub(crate) fn qualified(self, qualifier: &str) -> Self {
+        Self { qualifier: qualifier.to_owned(), ..self }
+    }
+
     /// Waits for the next change. `None` once the client is closed.
     pub async fn changed(&mut self) -> Option<String> {
         self.next().await
@@ -43,8 +49,8 @@ impl Stream for Subscription {
 
     fn poll_next(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<String>> {
         self.events.poll_next_unpin(cx).map(|event| match event?.kind {
-            EventKind::ResourceUpdated(uri) => Some(uri),
-            _ => Some(self.uri.clone()),
+            EventKind::ResourceUpdated(uri) => Some(self.qualifier.clone() + &uri),
+            _ => Some(self.qualifier.clone() + &self.uri),
         })
     }
 }
@@ -60,7 +66,12 @@ impl Client {
                     EventKind::ResourceUpdated(changed) => is_within(changed, &whole),
                     other => matches!(other, EventKind::Lagged(_)),
                 });
-                Ok(Subscription { _interest: interest(&flight.link, &uri).await?, uri, events })
+                Ok(Subscription {
+                    _interest: interest(&flight.link, &uri).await?,
+                    uri,
+                    qualifier: String::new(),
+                    events,
+                })
             })
         })
     }

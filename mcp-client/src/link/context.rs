@@ -2,8 +2,8 @@
 
 use crate::event::Emitter;
 use crate::{Error, EventKind, Host, Secrets, Settings};
-use mcp_protocol::Lock;
 use mcp_protocol::model::LogLevel;
+use mcp_protocol::{Lock, printable};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
@@ -29,6 +29,17 @@ impl Context {
             observe(&kind);
         }
         self.events.emit(&self.name, kind);
+    }
+
+    pub(super) fn logs_wire(&self) -> bool {
+        tracing::enabled!(target: "mcp_client::wire", tracing::Level::TRACE)
+    }
+
+    pub(super) fn log_wire(&self, direction: &str, frame: &[u8]) {
+        if self.logs_wire() {
+            let frame = printable(&self.secrets.mask(&String::from_utf8_lossy(frame))).replace('\n', " ");
+            tracing::trace!(target: "mcp_client::wire", "{} {direction} {frame}", printable(&self.name));
+        }
     }
 
     /// Makes `error` fit to leave the library.

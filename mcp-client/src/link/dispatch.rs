@@ -20,7 +20,10 @@ const MOST_QUESTIONS: usize = 1024;
 pub(super) async fn serve(session: Weak<Session>, mut incoming: Incoming) {
     while let (Some(message), Some(session)) = (incoming.next().await, session.upgrade()) {
         match message {
-            Ok(message) => on_unasked(&session, message),
+            Ok(message) => {
+                session.context.log_wire("<-", message.frame());
+                on_unasked(&session, message);
+            }
             Err(reason) => session.end(reason),
         }
     }
@@ -114,7 +117,7 @@ impl Questions {
             };
             let response = respond(&request, answer, withdrawn).await;
             if let Some(session) = weak.upgrade() {
-                let _ = session.transport.send(response.into(), session.version()).await;
+                let _ = session.send(response.into()).await;
                 session.answering.lock().remove(&request.id().canonical());
             }
         });

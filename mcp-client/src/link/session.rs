@@ -5,8 +5,9 @@ use super::{Context, Outbound, cache::Cache};
 use crate::operation::{Options, RareOptions};
 use crate::{Listing, Result, ServerInfo, ToolSpec};
 use foldhash::HashMap;
-use mcp_protocol::jsonrpc::{Notification, RequestId};
-use mcp_protocol::transport::{Exchange, Transport, TransportError, TransportErrorKind};
+use futures::TryStreamExt;
+use mcp_protocol::jsonrpc::{Message, Notification, RequestId};
+use mcp_protocol::transport::{Call, Exchange, Transport, TransportError, TransportErrorKind};
 use mcp_protocol::{Lock, Object, ProtocolVersion, model::Outcome};
 use std::sync::atomic::{AtomicBool, AtomicI64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
@@ -79,9 +80,23 @@ impl Session {
         });
         let id = self.next_id.fetch_add(1, Relaxed).into();
         match outbound.render(id, Stamp { version, modern, log_level }, options) {
+            Ok(call) if self.context.logs_wire() => self.request_logged(call),
             Ok(call) => self.transport.request(call),
             Err(why) => Exchange::failed(TransportError::new(TransportErrorKind::Protocol, why).not_run()),
         }
+    }
+
+    #[cold]
+    fn request_logged(&self, call: Call) -> Exchange {
+        let context = self.context.clone();
+        context.log_wire("->", call.request.frame());
+        let log = move |message: &Message| context.log_wire("<-", message.frame());
+        Exchange::new(self.transport.request(call).inspect_ok(log))
+    }
+
+    pub(super) async fn send(&self, message: Message) -> Result<(), TransportError> {
+        self.context.log_wire("->", message.frame());
+        self.transport.send(message, self.version()).await
     }
 
     /// Sends `outbound` once on this very connection, with no options, and waits for as long as it takes.
@@ -92,7 +107,7 @@ impl Session {
 
     pub(crate) async fn notify(&self, method: &'static str) -> Result<(), TransportError> {
         let notification = Notification::new(method, &None::<Object>).map_err(TransportError::closed)?;
-        self.transport.send(notification.into(), self.version()).await
+        self.send(notification.into()).await
     }
 
     /// The request that tells a legacy server the log level. A modern one finds it in each request.

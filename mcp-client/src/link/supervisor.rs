@@ -153,6 +153,10 @@ impl Link {
         }
     }
 
+    pub(crate) fn info(&self) -> Option<Arc<crate::ServerInfo>> {
+        self.board.standing.borrow().status.info.clone()
+    }
+
     pub(crate) fn is_closed(&self) -> bool {
         self.board.standing.borrow().status.state == State::Closed
     }

@@ -1,0 +1,114 @@
+//! Sets a hub up.
+
+use super::handle::{Hub, Policy};
+use crate::quota::{MemoryQuotas, QuotaStore};
+use crate::{Config, Host, Result, ToolSpec};
+use futures::future::FutureExt;
+use mcp_protocol::Json;
+use std::{fmt, sync::Arc, time::Duration};
+
+/// A call that waits for approval.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct PendingCall {
+    /// The tool's exposed name.
+    pub name: String,
+    /// Its server.
+    pub server: Arc<str>,
+    /// The tool, with its annotations.
+    pub tool: ToolSpec,
+    /// The caller's arguments, without the configured defaults, which may be secret.
+    pub arguments: Json,
+}
+
+/// The options of a [`Hub`], from [`Hub::builder`].
+#[must_use]
+pub struct HubBuilder {
+    config: Config,
+    policy: Policy,
+}
+
+impl Hub {
+    /// Starts the servers side by side, and returns once each is up or has failed. Only a
+    /// [`required`](field@crate::Server::required) server's failure is an error; the others are tried again later.
+    pub async fn connect(config: Config) -> Result<Self> {
+        Self::builder(config).connect().await
+    }
+
+    /// Begins to set up a hub.
+    pub fn builder(config: Config) -> HubBuilder {
+        let policy = Policy {
+            host: Host::default(),
+            quotas: Arc::new(MemoryQuotas::default()),
+            approve: None,
+            checks_arguments: false,
+            drain_timeout: Duration::from_secs(10),
+        };
+        HubBuilder { config, policy }
+    }
+}
+
+impl HubBuilder {
+    /// Says what the application is, and how it answers servers' questions.
+    pub fn host(mut self, host: Host) -> Self {
+        self.policy.host = host;
+        self
+    }
+
+    /// Where calls are counted against quotas. By default they are counted in memory.
+    pub fn quota_store(mut self, store: impl QuotaStore) -> Self {
+        self.policy.quotas = Arc::new(store);
+        self
+    }
+
+    /// Asks `approve` before each tool call. Its `Err` refuses the call, and is the reason that the caller gets.
+    pub fn before_call<F>(mut self, approve: impl Fn(PendingCall) -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Result<(), String>> + Send + 'static,
+    {
+        self.policy.approve = Some(Box::new(move |call| approve(call).boxed()));
+        self
+    }
+
+    /// Checks arguments against the tool's schema before they are sent. It is off by default, since servers check too.
+    #[cfg(feature = "schema")]
+    pub fn check_arguments(mut self, check: bool) -> Self {
+        self.policy.checks_arguments = check;
+        self
+    }
+
+    /// How long calls under way on a removed or replaced server get to finish: 10 s by default.
+    pub fn drain_timeout(mut self, timeout: Duration) -> Self {
+        self.policy.drain_timeout = timeout;
+        self
+    }
+
+    /// As [`Hub::connect`]. On failure nothing is left running.
+    pub async fn connect(self) -> Result<Hub> {
+        let hub = self.start();
+        if let Err(error) = hub.settled().await {
+            hub.close().await;
+            return Err(error);
+        }
+        Ok(hub)
+    }
+
+    /// Starts the servers and returns at once. Each joins the catalog when it is up, and a call waits for a server
+    /// that could have its tool. Needs a Tokio runtime.
+    pub fn start(self) -> Hub {
+        let hub = Hub::empty(self.policy);
+        self.config.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+        let mut names = foldhash::HashSet::default();
+        let servers = self.config.servers.into_iter().filter(|(name, _)| names.insert(name.clone()));
+        let members: Vec<_> = servers.map(|(name, server)| hub.enlist(name.into(), server, None)).collect();
+        members.iter().flat_map(|member| &member.connection).for_each(|connection| connection.install());
+        let _ = hub.shared.registry.edit(|none| *none = members);
+        hub
+    }
+}
+
+impl fmt::Debug for HubBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("HubBuilder").field("config", &self.config).finish_non_exhaustive()
+    }
+}
