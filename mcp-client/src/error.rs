@@ -2,6 +2,7 @@
 
 use crate::secrets::Secrets;
 use mcp_protocol::jsonrpc::{ResponseError, RpcError};
+use mcp_protocol::model::InputRequired;
 use mcp_protocol::printable;
 use mcp_protocol::transport::{TransportError, TransportErrorKind};
 use std::{fmt, sync::Arc, time::Duration};
@@ -78,6 +79,7 @@ struct Details {
     hint: Option<String>,
     may_have_run: bool,
     rpc: Option<RpcError>,
+    input_required: Option<InputRequired>,
     status: Option<u16>,
     retry_after: Option<Duration>,
 }
@@ -93,6 +95,7 @@ impl Error {
             hint: None,
             may_have_run: false,
             rpc: None,
+            input_required: None,
             status: None,
             retry_after: None,
         }))
@@ -116,6 +119,11 @@ impl Error {
     /// The server's own error.
     pub fn rpc_error(&self) -> Option<&RpcError> {
         self.0.rpc.as_ref()
+    }
+
+    /// What the server wants to know, if the operation was to [relay](crate::Operation::relay_input) that.
+    pub fn input_required(&self) -> Option<&InputRequired> {
+        self.0.input_required.as_ref()
     }
 
     /// The HTTP status.
@@ -143,6 +151,10 @@ impl Error {
     /// Says what was being done, unless the error came from a step within that, which has said so already.
     pub(crate) fn during(self, action: impl fmt::Display) -> Self {
         self.edit(|details| _ = details.action.get_or_insert_with(|| action.to_string()))
+    }
+
+    pub(crate) fn relaying(interim: InputRequired) -> Self {
+        Self::new(ErrorKind::Server, "the server wants input").edit(|details| details.input_required = Some(interim))
     }
 
     /// Adds a further fact to the cause.

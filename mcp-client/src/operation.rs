@@ -56,6 +56,15 @@ impl<T> Operation<T> {
         self
     }
 
+    /// For a proxy: a modern server's `input_required` result is not answered, but ends the operation with an error
+    /// that [holds it](crate::Error::input_required). `retry` is what the proxy's own client sent back after the last
+    /// one, `inputResponses` and `requestState`, or empty. Other questions still go to the handlers.
+    pub fn relay_input(mut self, retry: Object) -> Self {
+        self.options.rare().uncached |= !retry.is_empty();
+        self.options.rare().relay = Some(retry);
+        self
+    }
+
     /// Names the party that this request is made for, when several share the client. A question that could be about
     /// another party's cancelled request is then not tied to this one, and a private result is not cached.
     pub fn caller(mut self, caller: u64) -> Self {
@@ -111,6 +120,7 @@ pub(crate) struct RareOptions {
     pub(crate) on_progress: Option<Callback<Progress>>,
     pub(crate) on_log: Option<(LogLevel, Callback<LogMessage>)>,
     pub(crate) handlers: Option<Handlers>,
+    pub(crate) relay: Option<Object>,
     pub(crate) caller: u64,
     pub(crate) meta: Object,
     pub(crate) repeat: Option<Repeat>,
@@ -141,6 +151,7 @@ impl Options {
             on_progress: None,
             on_log: None,
             handlers: None,
+            relay: None,
             caller: 0,
             meta: Object::new(),
             repeat: None,

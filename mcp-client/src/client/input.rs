@@ -5,7 +5,7 @@ use crate::link::Outbound;
 use crate::{Asker, Error, ErrorKind, Handlers, Result};
 use mcp_protocol::jsonrpc::{Response, RpcError};
 use mcp_protocol::model::{ElicitAction, ElicitRequest, InputRequest, InputRequired, Outcome, ResultType};
-use mcp_protocol::{Json, Object};
+use mcp_protocol::{Json, Object, method};
 use std::{sync::Arc, time::Duration};
 
 const ANSWERS: &str = "inputResponses";
@@ -17,11 +17,17 @@ impl Flight {
     /// Sends `outbound` until its result is final, or for a tool call, a task.
     pub(super) async fn converse<T: Outcome>(&self, outbound: &mut Outbound) -> Result<Reply<T>> {
         let mut round = 0;
+        let may_ask = matches!(&*outbound.method, method::CALL_TOOL | method::GET_PROMPT | method::READ_RESOURCE);
+        let relay = self.options().relay.as_ref().filter(|_| may_ask);
+        relay.into_iter().flat_map(Object::iter).for_each(|(key, value)| outbound.params.insert(key, value.clone()));
         loop {
             let interim = match self.send::<T>(outbound).await {
                 Ok(reply) => match reply.value.result_type() {
                     ResultType::Complete => return Ok(reply),
                     ResultType::Task if outbound.is_tool_call() => return Ok(reply),
+                    ResultType::InputRequired if relay.is_some() => {
+                        return Err(Error::relaying(reply.response.result()?));
+                    }
                     ResultType::InputRequired => Ok(reply.response),
                     other => {
                         return Err(Error::new(

@@ -66,6 +66,11 @@ fn mirror(schema: &Value, name: &Value, path: Option<Vec<String>>, earlier: &[Mi
 
 /// The header for each mirrored argument that is present and not `null`.
 pub(super) fn values(mirrors: &[Mirror], arguments: &Json) -> Vec<(String, String)> {
+    expected(mirrors, arguments).into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect()
+}
+
+/// Each mirror's name, and its argument as a header's value.
+pub(super) fn expected<'a>(mirrors: &'a [Mirror], arguments: &Json) -> Vec<(&'a str, Option<String>)> {
     if mirrors.is_empty() {
         return Vec::new();
     }
@@ -74,14 +79,13 @@ pub(super) fn values(mirrors: &[Mirror], arguments: &Json) -> Vec<(String, Strin
         let (first, rest) = mirror.path.split_first()?;
         let value =
             rest.iter().try_fold(arguments.get(first)?.clone(), |at, key| at.to::<Object>().ok()?.remove(key))?;
-        let text = match value.to().ok()? {
-            Value::String(text) => text,
-            Value::Bool(_) | Value::Number(_) => value.as_str().trim_end_matches(".0").to_owned(),
-            _ => return None,
-        };
-        Some((mirror.name.clone(), text))
+        match value.to().ok()? {
+            Value::String(text) => Some(text),
+            Value::Bool(_) | Value::Number(_) => Some(value.as_str().trim_end_matches(".0").to_owned()),
+            _ => None,
+        }
     };
-    mirrors.iter().filter_map(header).collect()
+    mirrors.iter().map(|mirror| (&*mirror.name, header(mirror))).collect()
 }
 
 #[cfg(test)]

@@ -3,7 +3,8 @@
 use super::headers::{self, Mirror};
 use crate::SetAside;
 use mcp_protocol::{Json, model::Tool};
-use std::{fmt, ops::Deref, sync::Arc};
+use std::sync::{Arc, OnceLock};
+use std::{fmt, ops::Deref};
 
 /// A [`Tool`] that a server listed. It is cheap to clone.
 #[derive(Clone)]
@@ -12,6 +13,7 @@ pub struct ToolSpec(Arc<Inner>);
 struct Inner {
     tool: Tool,
     mirrors: Box<[Mirror]>,
+    asked_mirrors: OnceLock<Vec<Mirror>>,
     #[cfg(feature = "schema")]
     input: super::schema::LazyValidator,
     #[cfg(feature = "schema")]
@@ -31,6 +33,7 @@ impl ToolSpec {
         Self(Arc::new(Inner {
             tool,
             mirrors: mirrors.into(),
+            asked_mirrors: OnceLock::new(),
             #[cfg(feature = "schema")]
             input: Default::default(),
             #[cfg(feature = "schema")]
@@ -41,6 +44,13 @@ impl ToolSpec {
     /// The `Mcp-Param-*` names and values for a call with `arguments`.
     pub(crate) fn headers(&self, arguments: &Json) -> Vec<(String, String)> {
         headers::values(&self.0.mirrors, arguments)
+    }
+
+    /// Each `Mcp-Param-*` name that the schema asks for, with the value that it must have in a call with `arguments`.
+    /// For a proxy, which checks them whatever the server's own transport.
+    pub fn expected_headers(&self, arguments: &Json) -> Vec<(&str, Option<String>)> {
+        let find = || self.input_schema.as_ref().and_then(|schema| headers::find(schema).ok()).unwrap_or_default();
+        headers::expected(self.0.asked_mirrors.get_or_init(find), arguments)
     }
 
     /// Whether the server claims that running the tool twice does no harm.
