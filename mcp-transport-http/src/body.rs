@@ -56,9 +56,9 @@ impl Body {
     }
 
     /// Reads all of it, unless it is longer than `limit`.
-    pub(crate) async fn collect(mut self, limit: usize, spare: &Spare) -> Result<Bytes, TransportError> {
+    pub(crate) async fn collect(&mut self, limit: usize, spare: &Spare) -> Result<Bytes, TransportError> {
         let mut pieces = Pieces::default();
-        if let Self::Plain(raw) = &mut self
+        if let Self::Plain(raw) = self
             && let Some(length) = raw.remaining()
         {
             if length > limit {

@@ -74,7 +74,9 @@ impl Pieces {
             self.joined = buffer;
         }
         self.joined.reserve(needed - self.joined.len());
-        self.joined.extend_from_slice(&mem::take(&mut self.lone));
+        if !self.lone.is_empty() {
+            self.joined.extend_from_slice(&mem::take(&mut self.lone));
+        }
         &mut self.joined
     }
 

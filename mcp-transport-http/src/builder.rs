@@ -117,6 +117,9 @@ impl EndpointBuilder {
             headers::configure(&mut headers, name, value)?;
         }
 
+        // Each request adds the protocol's headers and a length to a copy, which should not have to rehash.
+        headers.reserve(4);
+
         let is_verbatim = !has_userinfo && url.fragment().is_none();
         url = Target::bare(url);
         Ok(Shared {

@@ -82,7 +82,7 @@ pub(crate) struct Outgoing<'a> {
     pub(crate) delivered: &'a AtomicBool,
 }
 
-/// A response whose body is still to be read.
+/// A response whose body is still to be read. It travels boxed, which keeps the futures that pass it on small.
 pub(crate) struct Reply {
     pub(crate) status: StatusCode,
     pub(crate) headers: HeaderMap,
@@ -110,7 +110,7 @@ impl Endpoint {
     }
 
     /// Sends a request, following redirects and answering challenges. Any other status is the caller's to judge.
-    pub(crate) async fn send(&self, outgoing: &Outgoing<'_>) -> Result<Reply, TransportError> {
+    pub(crate) async fn send(&self, outgoing: &Outgoing<'_>) -> Result<Box<Reply>, TransportError> {
         let mut target = outgoing.target.clone();
         let (mut redirects, mut refusals) = (0, 0);
         loop {
@@ -183,7 +183,7 @@ impl Endpoint {
         outgoing: &Outgoing<'_>,
         target: Arc<Target>,
         credentials: Option<Box<HeaderMap>>,
-    ) -> Result<Reply, TransportError> {
+    ) -> Result<Box<Reply>, TransportError> {
         let Shared { pool, dialer, route, cookies, .. } = &*self.0;
         loop {
             let (mut connection, is_new) = match pool.take() {
@@ -196,7 +196,13 @@ impl Endpoint {
                     let (head, body) = response.into_parts();
                     cookies.store(&target.url, &head.headers);
                     let body = Body::new(RawBody::new(body, &head, connection, pool.clone()), &head.headers);
-                    return Ok(Reply { status: head.status, headers: head.headers, body, target, credentials });
+                    return Ok(Box::new(Reply {
+                        status: head.status,
+                        headers: head.headers,
+                        body,
+                        target,
+                        credentials,
+                    }));
                 }
                 Err(SendFailure { written: true, cause }) => {
                     let why = format!("the connection broke before the server answered: {cause}");
@@ -214,12 +220,12 @@ impl Endpoint {
         target: &Target,
         credentials: Option<&HeaderMap>,
     ) -> Request<Full<Bytes>> {
-        // Room for the protocol's headers and the length, so that the map is allocated once.
-        let mut headers = HeaderMap::with_capacity(self.0.headers.len() + 4);
-        for (name, value) in self.0.headers.iter().chain(credentials.into_iter().flatten()) {
-            if name != CONTENT_TYPE || !outgoing.body.is_empty() {
-                headers.insert(name, value.clone());
-            }
+        let mut headers = self.0.headers.clone();
+        if let Some(credentials) = credentials {
+            headers.extend(credentials.clone());
+        }
+        if outgoing.body.is_empty() {
+            headers.remove(CONTENT_TYPE);
         }
         (outgoing.headers)(&mut headers);
         self.0.cookies.attach(&target.url, &mut headers);

@@ -38,7 +38,7 @@ impl Dialer {
         let broken = |why: &str| TransportError::new(TransportErrorKind::Interrupted, format!("{origin}: {why}"));
         let exchange = async {
             let (head, body) = connection.send(request).await.map_err(|failure| broken(&failure.cause))?.into_parts();
-            let body = Body::new(RawBody::new(body, &head, connection, Arc::default()), &head.headers);
+            let mut body = Body::new(RawBody::new(body, &head, connection, Arc::default()), &head.headers);
             let body = body.collect(MAX_BYTES, &Spare::default()).await.map_err(|error| match error.kind() {
                 TransportErrorKind::Limit => broken("the response is larger than 1 MiB"),
                 _ => error,
@@ -52,4 +52,34 @@ impl Dialer {
 /// The addresses of `url`'s host, or none if it does not resolve here.
 pub(crate) async fn addresses(url: &Url) -> Vec<IpAddr> {
     resolve(url).await.unwrap_or_default().iter().map(|address| address.ip()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Endpoint;
+    use tokio::io::{AsyncReadExt, AsyncWriteExt};
+
+    #[tokio::test]
+    async fn a_fetch_is_permitted_first_carries_no_secret_and_is_bounded() {
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let url: Url = format!("http://{}/token", listener.local_addr().unwrap()).parse().unwrap();
+        let endpoint = Endpoint::builder(url.as_str()).header("X-Key", "hush").build().unwrap();
+        let fetch = |permit| endpoint.0.dialer.fetch(Method::GET, &url, HeaderMap::new(), Bytes::new(), permit);
+        let serve = async |reply: &str| {
+            let (mut socket, mut request) = (listener.accept().await.unwrap().0, String::new());
+            while !request.ends_with("\r\n\r\n") {
+                request.push(socket.read_u8().await.unwrap().into());
+            }
+            assert!(request.starts_with("GET /token ") && !request.contains("hush"));
+            socket.write_all(reply.as_bytes()).await.unwrap();
+        };
+
+        let refused = fetch(&|address| Err(format!("{address} is private"))).await.unwrap_err();
+        assert!(refused.to_string().ends_with("127.0.0.1 is private"));
+        let (response, ()) = tokio::join!(fetch(&|_| Ok(())), serve("HTTP/1.1 307 X\r\nLocation: /\r\n\r\nmoved"));
+        assert_eq!(response.unwrap().body(), "moved");
+        let (huge, ()) = tokio::join!(fetch(&|_| Ok(())), serve("HTTP/1.1 200 X\r\nContent-Length: 2000000\r\n\r\n"));
+        assert!(huge.unwrap_err().to_string().ends_with("larger than 1 MiB"));
+    }
 }

@@ -27,7 +27,7 @@ pub(crate) struct Refusal {
 }
 
 impl Refusal {
-    pub(crate) async fn read(endpoint: &Endpoint, mut reply: Reply) -> Self {
+    pub(crate) async fn read(endpoint: &Endpoint, mut reply: Box<Reply>) -> Self {
         let mut body = Vec::new();
         let read = async {
             while body.len() < MAX_BODY
@@ -62,7 +62,7 @@ impl Refusal {
     }
 
     fn is_about_session(&self, answer: Option<&Response>) -> bool {
-        let text = self.text.to_ascii_lowercase();
+        let text = String::from_utf8_lossy(&self.body).to_ascii_lowercase();
         let names_session = text.contains("session");
         match (self.status.as_u16(), answer.map(|answer| answer.error().map(|error| error.code))) {
             // A tool that ran may speak of sessions of its own, and must not be run again for that.

@@ -92,16 +92,24 @@ impl EventParser {
                 continue;
             }
             let end = memchr::memchr2(b'\n', b'\r', input);
-            let piece = input.split_to(end.unwrap_or(input.len()));
-            if (self.line.len() + piece.len()).saturating_sub(LINE_OVERHEAD) > self.limit {
+            if (self.line.len() + end.unwrap_or(input.len())).saturating_sub(LINE_OVERHEAD) > self.limit {
                 return Err(TransportError::too_large(self.limit));
             }
-            self.line.push(piece, &self.spare);
-            if end.is_some() {
-                self.after_carriage_return = input.get_u8() == b'\r';
-                if let Some(event) = self.end_line()? {
-                    return Ok(Some(event));
-                }
+            let Some(end) = end else {
+                self.line.push(mem::take(input), &self.spare);
+                break;
+            };
+            let event = if self.line.len() == 0 {
+                self.end_line(&input[..end], input)?
+            } else {
+                self.line.room(end, &self.spare).extend_from_slice(&input[..end]);
+                let line = self.line.take(&self.spare);
+                self.end_line(&line, &line)?
+            };
+            self.after_carriage_return = input[end] == b'\r';
+            input.advance(end + 1);
+            if event.is_some() {
+                return Ok(event);
             }
         }
         Ok(None)
@@ -122,29 +130,29 @@ impl EventParser {
         self.retry = self.fields.end_block().retry.or(self.retry);
     }
 
-    fn end_line(&mut self) -> Result<Option<Event>, TransportError> {
-        let mut line = self.line.take(&self.spare);
-        if mem::take(&mut self.at_first_line) && line.starts_with(BOM) {
-            line.advance(BOM.len());
+    /// Takes in a whole `line`, which lies in `owner`.
+    fn end_line(&mut self, mut line: &[u8], owner: &Bytes) -> Result<Option<Event>, TransportError> {
+        if mem::take(&mut self.at_first_line) {
+            line = line.strip_prefix(BOM).unwrap_or(line);
         }
-        let value_at = match line.strip_prefix(b"data") {
-            Some([b':', b' ', ..]) => 6,
-            Some([b':', ..]) => 5,
-            Some([]) => 4,
+        let value = match line.strip_prefix(b"data") {
+            Some([b':', b' ', value @ ..] | [b':', value @ ..] | value @ []) => value,
             _ if line.is_empty() => return Ok(self.end_block()),
             _ => {
-                self.fields.push(&line);
+                self.fields.push(line);
                 return Ok(None);
             }
         };
-        line.advance(value_at);
-        if self.data.len() + usize::from(self.has_data) + line.len() > self.limit {
+        if self.data.len() + usize::from(self.has_data) + value.len() > self.limit {
             return Err(TransportError::too_large(self.limit));
         }
         if mem::replace(&mut self.has_data, true) {
-            self.data.push(Bytes::from_static(b"\n"), &self.spare);
+            let data = self.data.room(1 + value.len(), &self.spare);
+            data.push(b'\n');
+            data.extend_from_slice(value);
+        } else {
+            self.data.push(owner.slice_ref(value), &self.spare);
         }
-        self.data.push(line, &self.spare);
         Ok(None)
     }
 

@@ -55,7 +55,7 @@ impl EventReader {
             .send(&Outgoing { method: Method::GET, target, headers: &headers, body, unattended, delivered })
             .await?;
         Ok(match reply.status.is_success() && reply.is_event_stream() {
-            true => Ok(Self::new(endpoint, reply, from.clone())),
+            true => Ok(Self::new(endpoint, *reply, from.clone())),
             false => Err(Refusal::read(endpoint, reply).await),
         })
     }

@@ -57,7 +57,9 @@ pub(crate) struct SendFailure {
 
 impl Connection {
     pub(super) async fn new(io: Box<dyn Io>, wire: Arc<Wire>) -> hyper::Result<Box<Self>> {
-        let (sender, driver) = http1::handshake(TokioIo::new(io)).await?;
+        let mut lenient = http1::Builder::new();
+        lenient.allow_spaces_after_header_name_in_responses(true).allow_obsolete_multiline_headers_in_responses(true);
+        let (sender, driver) = lenient.handshake(TokioIo::new(io)).await?;
         let relay = Arc::new(Relay { woken: true.into(), task: AtomicWaker::new() });
         Ok(Box::new(Self { sender, driver: Some(driver), wire, waker: relay.clone().into(), relay }))
     }
@@ -131,8 +133,13 @@ impl Connection {
         Ok(Self::new(rest.into_inner(), self.wire).await.ok())
     }
 
-    /// Whether it can take a request, as far as the runtime knows.
+    /// Whether it would take a request. If the server has hung up, that request comes back unwritten.
     pub(super) fn is_ready(&mut self) -> bool {
+        self.sender.is_ready() || self.is_alive()
+    }
+
+    /// Whether it is ready and open, as far as the runtime knows.
+    pub(super) fn is_alive(&mut self) -> bool {
         self.drive();
         self.driver.is_some() && self.sender.is_ready()
     }

@@ -43,10 +43,6 @@ struct Parked {
 }
 
 impl Parked {
-    fn is_usable(&mut self, now: Instant) -> bool {
-        now - self.since < self.keep && self.connection.is_ready()
-    }
-
     /// Discards what has arrived of `body`. `Ready` once there is no more to wait for.
     fn drain(&mut self, body: &mut Incoming) -> Poll<()> {
         let cx = &mut Context::from_waker(Waker::noop());
@@ -83,8 +79,9 @@ impl Pool {
             shelves.collect_finished(now);
         }
         while let Some(mut parked) = shelves.idle.pop() {
-            if parked.is_usable(now) {
-                if now - parked.since > FRESH {
+            let idle = now - parked.since;
+            if idle < parked.keep && parked.connection.is_ready() {
+                if idle > FRESH {
                     parked.connection.suspect();
                 }
                 return Some(parked.connection);
@@ -138,7 +135,7 @@ async fn sweep(pool: Weak<Pool>) {
         let Some(pool) = pool.upgrade() else { return };
         let (shelves, now) = (&mut *pool.shelves.lock(), Instant::now());
         shelves.collect_finished(now);
-        shelves.idle.retain_mut(|parked| parked.is_usable(now));
+        shelves.idle.retain_mut(|parked| now - parked.since < parked.keep && parked.connection.is_alive());
         if shelves.idle.is_empty() && shelves.unfinished.is_empty() {
             return *shelves = Shelves::default();
         }

@@ -53,6 +53,9 @@ impl Tls {
                     Some(rustls::Error::InvalidCertificate(CertificateError::UnknownIssuer)) => {
                         "; if a private authority signed it, name that authority's certificate in ca_file"
                     }
+                    Some(rustls::Error::InvalidCertificate(why)) if why.to_string().contains("CaUsedAsEndEntity") => {
+                        "; the server's own certificate must not be marked CA:TRUE"
+                    }
                     Some(rustls::Error::InvalidMessage(_)) => "; if the server speaks plain HTTP, use http://",
                     _ => "",
                 };

@@ -3,7 +3,7 @@
 use super::backoff;
 use super::pending::{Item, Job};
 use crate::events::{Bookmark, EventReader};
-use crate::{endpoint::Reply, refusal::explain};
+use crate::refusal::explain;
 use bytes::Bytes;
 use futures::Stream;
 use http::StatusCode;
@@ -70,9 +70,9 @@ impl Answer {
     async fn start(&mut self) -> Result<(), TransportError> {
         let Job { session, call, delivered } = &*self.job;
         let endpoint = &session.endpoint;
-        let (status, body, credentials) = match session.post(call, delivered).await? {
+        let mut reply = match session.post(call, delivered).await? {
             Ok(reply) if reply.is_event_stream() => {
-                let reader = EventReader::new(endpoint, reply, Bookmark::default());
+                let reader = EventReader::new(endpoint, *reply, Bookmark::default());
                 self.stream = Some(Box::new(Events {
                     reader,
                     resumed_from: String::new(),
@@ -82,19 +82,19 @@ impl Answer {
                 return Ok(());
             }
             // Servers mislabel JSON, so the body decides and not its type.
-            Ok(Reply { status, body, credentials, .. }) => (status, body, credentials),
+            Ok(reply) => reply,
             Err(response) => {
                 self.response = Some(response);
                 return Ok(());
             }
         };
-        let body = body.collect(endpoint.0.limits.max_message_bytes, &endpoint.0.spare).await?;
+        let body = reply.body.collect(endpoint.0.limits.max_message_bytes, &endpoint.0.spare).await?;
         self.sort(body.slice(if body.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 }..));
         if self.response.is_some() {
             return Ok(());
         }
         let is_for_another = |message| matches!(message, Message::Response(response) if response.id().is_some());
-        let (what, quoted) = match status {
+        let (what, quoted) = match reply.status {
             // It may be another caller's result, so it is not quoted either.
             _ if Message::parse_all(body.clone()).any(is_for_another) => {
                 ("the server answered with the id of another request", 0)
@@ -102,8 +102,8 @@ impl Answer {
             StatusCode::ACCEPTED => ("the server accepted the request without answering it", body.len()),
             _ => ("the reply is no JSON-RPC response; check that the URL is that of an MCP endpoint", body.len()),
         };
-        let text = self.job.session.endpoint.mask(&body[..quoted.min(64 << 10)], credentials.as_deref());
-        Err(explain(Kind::Protocol, what, status, &text))
+        let text = self.job.session.endpoint.mask(&body[..quoted.min(64 << 10)], reply.credentials.as_deref());
+        Err(explain(Kind::Protocol, what, reply.status, &text))
     }
 
     /// Keeps the messages in `frame` that are for this request's caller.

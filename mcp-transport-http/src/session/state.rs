@@ -86,7 +86,7 @@ impl Session {
         &self,
         call: &Call,
         delivered: &AtomicBool,
-    ) -> Result<Result<Reply, Response>, TransportError> {
+    ) -> Result<Result<Box<Reply>, Response>, TransportError> {
         let mirror = if self.is_stateless(call.version) { Mirror::of_call(call)? } else { Mirror::default() };
         // No revision is agreed yet, and a server may refuse a header that names one which it does not know.
         let opens = call.request.method() == method::INITIALIZE;
@@ -110,7 +110,12 @@ impl Session {
         Ok(Ok(reply))
     }
 
-    async fn judge(&self, reply: Reply, id: Option<&RequestId>, in_session: bool) -> Result<Response, TransportError> {
+    async fn judge(
+        &self,
+        reply: Box<Reply>,
+        id: Option<&RequestId>,
+        in_session: bool,
+    ) -> Result<Response, TransportError> {
         let verdict = Refusal::read(&self.endpoint, reply).await.judge(id, in_session);
         if id.is_some() && verdict.as_ref().is_err_and(|error| error.kind() == TransportErrorKind::SessionExpired) {
             self.is_gone.store(true, Relaxed);

@@ -78,7 +78,12 @@ async fn a_stream_gives_its_messages_in_order_and_skips_the_rest() {
 #[tokio::test]
 async fn json_is_read_whatever_it_is_labelled() {
     let (mut server, transport) = pair().await;
-    for (headers, prefix) in [(&["Content-Type: text/plain"][..], ""), (&[], "\u{feff}"), (&[JSON], "\r\n ")] {
+    for (headers, prefix) in [
+        (&["Content-Type: text/plain"][..], ""),
+        (&[], "\u{feff}"),
+        (&[JSON], "\r\n "),
+        (&["X-Spaced : a", "X-Folded: a", " b"], ""),
+    ] {
         let (_, outcome) =
             server.play(&*transport, call(1, MODERN), reply(200, headers, format!("{prefix}{}", result(1)))).await;
         assert!(outcome.unwrap().answers(&1.into()));
