@@ -19,13 +19,22 @@ pub struct Host {
     pub(crate) handlers: Handlers,
     pub(crate) log_level: Option<LogLevel>,
     pub(crate) meta: Option<Arc<dyn Fn() -> Object + Send + Sync>>,
+    #[cfg(feature = "oauth")]
+    pub(crate) oauth: crate::oauth::Application,
 }
 
 impl Host {
     /// An application with this name and version, which answers no questions.
     pub fn new(name: impl Into<String>, version: impl Into<String>) -> Self {
         let identity = Arc::new(Implementation::new(name, version));
-        Self { identity, handlers: Handlers::default(), log_level: None, meta: None }
+        Self {
+            identity,
+            handlers: Handlers::default(),
+            log_level: None,
+            meta: None,
+            #[cfg(feature = "oauth")]
+            oauth: Default::default(),
+        }
     }
 
     /// Answers servers' questions.
@@ -44,6 +53,30 @@ impl Host {
     #[must_use]
     pub fn meta(self, provide: impl Fn() -> Object + Send + Sync + 'static) -> Self {
         Self { meta: Some(Arc::new(provide)), ..self }
+    }
+}
+
+#[cfg(feature = "oauth")]
+impl Host {
+    /// Keeps OAuth tokens here. By default they are in memory, shared with this host's clones.
+    #[must_use]
+    pub fn token_store(mut self, store: impl crate::oauth::TokenStore) -> Self {
+        self.oauth.store = Arc::new(store);
+        self
+    }
+
+    /// Lets a request wait for a person to sign in. Without this, a server that needs one fails at once.
+    #[must_use]
+    pub fn login(mut self, login: crate::oauth::Login) -> Self {
+        self.oauth.login = Some(login);
+        self
+    }
+
+    /// Words the end of the error for a server that needs a sign-in, given its name: what the user should do.
+    #[must_use]
+    pub fn login_advice(mut self, advise: impl Fn(&str) -> String + Send + Sync + 'static) -> Self {
+        self.oauth.advice = Arc::new(advise);
+        self
     }
 }
 

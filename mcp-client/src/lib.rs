@@ -11,6 +11,8 @@ mod host;
 mod hub;
 mod link;
 mod listing;
+#[cfg(feature = "oauth")]
+pub mod oauth;
 mod operation;
 pub mod quota;
 mod secrets;

@@ -1,7 +1,7 @@
 //! Keeps configured values out of errors, events and logs.
 
 use mcp_protocol::Json;
-use std::{borrow::Cow, fmt};
+use std::{borrow::Cow, fmt, sync::Arc};
 
 /// A shorter value, such as `1` or `true`, guards nothing, and masking it would garble every message.
 const SHORTEST: usize = 6;
@@ -13,8 +13,19 @@ const SHORTEST: usize = 6;
 /// secrets.add("Bearer s3cr3t-key");
 /// assert_eq!(secrets.mask("invalid key s3cr3t-key"), "invalid key ***");
 /// ```
-#[derive(Clone, Default, PartialEq, Eq)]
-pub struct Secrets(Vec<String>);
+#[derive(Clone, Default)]
+pub struct Secrets(Vec<String>, Option<Arc<Mask>>);
+
+/// Masks values that change, such as OAuth tokens. It gives `None` for a text that has none.
+type Mask = dyn Fn(&str) -> Option<String> + Send + Sync;
+
+impl PartialEq for Secrets {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0
+    }
+}
+
+impl Eq for Secrets {}
 
 impl Secrets {
     /// Masks `value` from now on, also as it looks inside JSON, line by line, and without an HTTP scheme before it.
@@ -30,9 +41,15 @@ impl Secrets {
         }
     }
 
+    #[cfg(feature = "oauth")]
+    pub(crate) fn follow(&mut self, mask: impl Fn(&str) -> Option<String> + Send + Sync + 'static) {
+        self.1 = Some(Arc::new(mask));
+    }
+
     /// `text` with each secret replaced by `***`.
     pub fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        self.0.iter().fold(text.into(), |text, secret| match text.contains(secret) {
+        let text = self.1.as_ref().and_then(|mask| mask(text)).map_or(text.into(), Cow::Owned);
+        self.0.iter().fold(text, |text, secret| match text.contains(secret) {
             true => text.replace(secret, "***").into(),
             false => text,
         })

@@ -1,6 +1,5 @@
 //! The hook by which OAuth, or any other scheme, signs requests.
 
-use crate::net::Dialer;
 use http::{HeaderMap, Method, StatusCode};
 use mcp_protocol::transport::{TransportError, async_trait};
 use url::Url;
@@ -28,6 +27,11 @@ pub trait Authorizer: Send + Sync + 'static {
     fn awaits_person(&self) -> bool {
         false
     }
+
+    /// Whether it has nothing to add for now, so that [`authorize`](Self::authorize) is skipped. It still sees refusals.
+    fn is_dormant(&self) -> bool {
+        false
+    }
 }
 
 /// One try at sending a request.
@@ -43,8 +47,6 @@ pub struct Attempt<'a> {
     pub unattended: bool,
     /// Whether it also carries a configured header that looks like a credential, such as `X-Api-Key`.
     pub has_static_credential: bool,
-    #[allow(dead_code, reason = "only OAuth fetches from other URLs")]
-    pub(crate) dialer: &'a Dialer,
 }
 
 /// A 401 or a 403.

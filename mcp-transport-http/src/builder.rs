@@ -93,7 +93,7 @@ impl EndpointBuilder {
         self.check().map(|shared| Endpoint(Arc::new(shared))).map_err(TransportError::connect)
     }
 
-    fn check(self) -> Result<Shared, String> {
+    pub(crate) fn check(self) -> Result<Shared, String> {
         let mut url = Url::parse(&self.url).map_err(|error| match error {
             url::ParseError::RelativeUrlWithoutBase => "the URL must start with http:// or https://".into(),
             error => format!("the URL is not valid: {error}"),

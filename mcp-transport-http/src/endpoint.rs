@@ -10,7 +10,7 @@ use http::{HeaderMap, Method, Request, StatusCode, Uri};
 use http_body_util::Full;
 use mcp_protocol::transport::{Limits, TransportError, TransportErrorKind};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::{fmt, sync::Arc};
+use std::{fmt, sync::Arc, sync::LazyLock};
 use url::{Position, Url};
 
 const MAX_REDIRECTS: u32 = 5;
@@ -114,7 +114,7 @@ impl Endpoint {
         let mut target = outgoing.target.clone();
         let (mut redirects, mut refusals) = (0, 0);
         loop {
-            let credentials = match (&self.0.provider, &self.0.authorizer) {
+            let credentials = match (&self.0.provider, self.0.authorizer.as_ref().filter(|it| !it.is_dormant())) {
                 (None, None) => None,
                 _ => Some(Box::pin(self.credentials(outgoing, &target)).await.map_err(TransportError::not_run)?),
             };
@@ -136,7 +136,8 @@ impl Endpoint {
                 }
             } else {
                 let Some(authorizer) = &self.0.authorizer else { return Ok(reply) };
-                let Some(sent) = &reply.credentials else { return Ok(reply) };
+                static NOTHING: LazyLock<HeaderMap> = LazyLock::new(HeaderMap::new);
+                let sent = reply.credentials.as_deref().unwrap_or(&NOTHING);
                 let challenge = Challenge { status: reply.status, headers: &reply.headers, sent, earlier: refusals };
                 let attempt = self.attempt(outgoing, &reply.target);
                 if refusals == MAX_RESENDS
@@ -158,7 +159,6 @@ impl Endpoint {
             resource: &self.0.resource,
             unattended: outgoing.unattended,
             has_static_credential: self.0.has_static_credential,
-            dialer: &self.0.dialer,
         }
     }
 
@@ -178,7 +178,7 @@ impl Endpoint {
     }
 
     /// Gets one response. A pooled connection that turns out to be closed is replaced only if nothing was written.
-    async fn send_once(
+    pub(crate) async fn send_once(
         &self,
         outgoing: &Outgoing<'_>,
         target: Arc<Target>,

@@ -40,10 +40,28 @@ pub(crate) fn is_media_type(value: &[u8], wanted: &str) -> bool {
         .is_some_and(|kind| kind.trim_ascii().eq_ignore_ascii_case(wanted.as_bytes()))
 }
 
-/// Whether a header of this name usually holds a credential.
-pub(crate) fn is_credential(name: &HeaderName) -> bool {
-    name != http::header::PROXY_AUTHORIZATION
-        && ["auth", "key", "token", "secret"].iter().any(|word| name.as_str().contains(word))
+/// Whether a header or query parameter of this name usually holds a credential for the server.
+pub(crate) fn is_credential(name: &(impl AsRef<str> + ?Sized)) -> bool {
+    const ENDINGS: [&str; 16] = [
+        "auth",
+        "authorization",
+        "authentication",
+        "token",
+        "secret",
+        "password",
+        "apikey",
+        "accesskey",
+        "authkey",
+        "appkey",
+        "applicationkey",
+        "secretkey",
+        "privatekey",
+        "licensekey",
+        "subscriptionkey",
+        "functionskey",
+    ];
+    let name = name.as_ref().to_ascii_lowercase().replace(['-', '_'], "");
+    matches!(&*name, "key" | "xkey") || (name != "proxyauthorization" && ENDINGS.iter().any(|end| name.ends_with(end)))
 }
 
 /// `text` without `secrets`, which servers like to quote when they refuse them.

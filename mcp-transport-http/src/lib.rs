@@ -7,10 +7,12 @@ mod builder;
 mod cookies;
 mod endpoint;
 pub mod events;
-#[allow(dead_code, reason = "only OAuth fetches from other URLs")]
+#[cfg_attr(not(feature = "oauth"), allow(dead_code, reason = "only OAuth fetches from other URLs"))]
 mod fetch;
 mod headers;
 mod net;
+#[cfg(feature = "oauth")]
+pub mod oauth;
 mod refusal;
 mod session;
 

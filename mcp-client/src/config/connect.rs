@@ -1,7 +1,7 @@
 //! Turns a server's configuration into a client.
 
 use super::{Address, Process, Remote, RemoteKind, Server};
-use crate::{Client, ClientBuilder, Error, ErrorKind, Host, Result, Revision};
+use crate::{Client, ClientBuilder, Error, ErrorKind, Host, Result, Revision, Secrets};
 use mcp_protocol::transport::{Connect, Limits};
 use std::sync::Arc;
 
@@ -11,10 +11,10 @@ type Transports = (Arc<dyn Connect>, Option<Arc<dyn Connect>>);
 impl Server {
     /// Sets up a client for this server alone. Filters, quotas and default arguments are a hub's, and do not apply.
     pub fn client(&self, name: &str, host: Host) -> Result<ClientBuilder> {
-        let (mut settings, secrets) = (self.settings.clone(), self.all_secrets());
+        let (mut settings, mut secrets) = (self.settings.clone(), self.all_secrets());
         let transports = match &self.address {
             Address::Process(process) => process_transport(process, settings.limits),
-            Address::Remote(remote) => remote_transports(remote, settings.limits),
+            Address::Remote(remote) => remote_transports(remote, settings.limits, (name, &host), &mut secrets),
             Address::Custom(custom) => Ok((custom.0.clone(), None)),
             Address::Invalid(reason) => Err(Error::new(ErrorKind::Config, reason)),
         };
@@ -42,13 +42,20 @@ fn process_transport(_: &Process, _: Limits) -> Result<Transports> {
 }
 
 #[cfg(feature = "http")]
-fn remote_transports(remote: &Remote, limits: Limits) -> Result<Transports> {
-    use mcp_transport_http::{Endpoint, EndpointBuilder, StreamableHttp};
-    let endpoint = Endpoint::builder(&remote.url).limits(limits);
-    let endpoint = remote.headers.iter().fold(endpoint, |endpoint, (name, value)| endpoint.header(name, value));
-    let endpoint = remote.ca_file.iter().fold(endpoint, EndpointBuilder::ca_file);
-    let endpoint = remote.proxy.iter().fold(endpoint, EndpointBuilder::proxy);
-    let endpoint = endpoint.build().map_err(|why| Error::new(ErrorKind::Config, why))?;
+#[cfg_attr(not(feature = "oauth"), allow(unused_variables))]
+fn remote_transports(
+    remote: &Remote,
+    limits: Limits,
+    owner: (&str, &Host),
+    secrets: &mut Secrets,
+) -> Result<Transports> {
+    use mcp_transport_http::StreamableHttp;
+    let endpoint = super::endpoint::endpoint(remote, limits);
+    #[cfg(feature = "oauth")]
+    let endpoint = super::oauth::protect(endpoint, remote, owner, secrets);
+    #[cfg(not(feature = "oauth"))]
+    let endpoint = endpoint.build();
+    let endpoint = endpoint.map_err(|why| Error::new(ErrorKind::Config, why))?;
     #[cfg(feature = "sse")]
     let sse = Some(Arc::new(mcp_transport_sse::Sse::new(endpoint.clone())) as Arc<dyn Connect>);
     #[cfg(not(feature = "sse"))]
@@ -60,7 +67,7 @@ fn remote_transports(remote: &Remote, limits: Limits) -> Result<Transports> {
 }
 
 #[cfg(not(feature = "http"))]
-fn remote_transports(remote: &Remote, _: Limits) -> Result<Transports> {
+fn remote_transports(remote: &Remote, _: Limits, _: (&str, &Host), _: &mut Secrets) -> Result<Transports> {
     Err(needs_feature(if remote.kind == RemoteKind::Sse { "sse" } else { "http" }))
 }
 

@@ -1,6 +1,7 @@
 //! One server's configuration.
 
 use crate::{Secrets, Settings};
+use futures::{FutureExt, future::BoxFuture};
 use mcp_protocol::transport::Connect;
 use serde_json::{Map, Value};
 use std::collections::BTreeMap;
@@ -86,6 +87,23 @@ pub struct Remote {
     pub ca_file: Option<PathBuf>,
     /// A proxy, in place of what the environment names.
     pub proxy: Option<String>,
+    /// Supplies more headers for each request.
+    pub header_callback: Option<HeaderCallback>,
+    /// Whether and how it gets OAuth tokens.
+    #[cfg(feature = "oauth")]
+    pub oauth: crate::oauth::OAuthMode,
+}
+
+/// A source of headers, from [`Server::headers_from`]. It equals only its clones.
+#[derive(Clone)]
+pub struct HeaderCallback(pub(super) Arc<dyn Fn() -> BoxFuture<'static, Headers> + Send + Sync>);
+
+type Headers = Vec<(String, String)>;
+
+impl PartialEq for HeaderCallback {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
 }
 
 /// The transport of a [`Remote`] server.
@@ -200,12 +218,18 @@ impl Server {
 
     /// Adds a header to every request.
     #[must_use]
-    pub fn header(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
-        match &mut self.address {
-            Address::Remote(remote) => remote.headers.push((name.into(), value.into())),
-            other => other.invalidate("only a server with a URL takes headers".into()),
-        }
-        self
+    pub fn header(self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.edit_remote("headers", |remote| remote.headers.push((name.into(), value.into())))
+    }
+
+    /// Asks `provide` for headers before each request. They replace configured ones of the same name.
+    #[must_use]
+    pub fn headers_from<F>(self, provide: impl Fn() -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Vec<(String, String)>> + Send + 'static,
+    {
+        let callback = HeaderCallback(Arc::new(move || provide().boxed()));
+        self.edit_remote("headers", |remote| remote.header_callback = Some(callback))
     }
 
     /// Sets [`prefix`](field@Self::prefix).
@@ -253,7 +277,19 @@ impl Server {
         };
         let mut secrets = self.secrets.clone();
         pairs.iter().for_each(|(_, value)| secrets.add(value));
+        #[cfg(feature = "oauth")]
+        if let Address::Remote(remote) = &self.address {
+            remote.oauth.settings().into_iter().flat_map(|oauth| oauth.secrets()).for_each(|value| secrets.add(value));
+        }
         secrets
+    }
+
+    pub(super) fn edit_remote(mut self, what: &str, edit: impl FnOnce(&mut Remote)) -> Self {
+        match &mut self.address {
+            Address::Remote(remote) => edit(remote),
+            other => other.invalidate(format!("only a server with a URL takes {what}")),
+        }
+        self
     }
 
     fn edit_process(mut self, what: &str, edit: impl FnOnce(&mut Process)) -> Self {
