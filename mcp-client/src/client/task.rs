@@ -85,7 +85,7 @@ impl Client {
             Box::pin(async move {
                 flight.may_have_run.store(true, Relaxed);
                 let task = flight.converse(&mut about(method::GET_TASK, &handle.id)).await?.value;
-                flight.wait_for(task, &Some(handle.tool.into())).await.map(ToolOutput::from)
+                flight.wait_for(task, &Some(handle.tool.into()), CancelOnDrop(None)).await.map(ToolOutput::from)
             })
         })
     }
@@ -106,18 +106,25 @@ impl Flight {
             let (server, tool) = (self.context().name.to_string(), call.name.as_deref().unwrap_or_default().to_owned());
             return Ok(Started::Task(TaskHandle { server, tool, id: task.task_id }));
         }
-        let mut abandoned = CancelOnDrop(Some((self.link.clone(), task.task_id.clone())));
-        let result = self.wait_for(task, &call.name).await?;
-        abandoned.0 = None;
+        let abandoned = CancelOnDrop(Some((self.link.clone(), task.task_id.clone())));
+        let result = self.wait_for(task, &call.name, abandoned).await?;
         Ok(Started::Done(ToolOutput::new(result, call.tool.clone())))
     }
 
-    async fn wait_for(&self, mut task: Task, tool: &Option<Arc<str>>) -> Result<CallToolResult> {
+    async fn wait_for(
+        &self,
+        mut task: Task,
+        tool: &Option<Arc<str>>,
+        mut abandoned: CancelOnDrop,
+    ) -> Result<CallToolResult> {
         let id = task.task_id.clone();
         let (mut answered, mut is_seed) =
             (HashSet::default(), task.result_type.as_ref().is_some_and(|it| it.as_str() == "task"));
         let is_modern = self.link.session().await?.version().is_modern();
         loop {
+            if matches!(task.status, TaskStatus::Completed | TaskStatus::Failed | TaskStatus::Cancelled) {
+                abandoned.0 = None;
+            }
             let stopped = |what| {
                 let why = task.status_message.as_deref().map(|why| format!(": {}", excerpt(why.as_bytes())));
                 Error::new(ErrorKind::Server, format!("the task {what}{}", why.unwrap_or_default()))
@@ -127,7 +134,9 @@ impl Flight {
                 // This waits for the end, and carries the task's questions meanwhile.
                 (TaskStatus::Completed | TaskStatus::Failed | TaskStatus::InputRequired, ..) if !is_modern => {
                     let mut outbound = Outbound { name: tool.clone(), ..about(method::TASK_RESULT, &id).interactive() };
-                    return Ok(self.converse(&mut outbound).await?.value);
+                    let reply = self.converse(&mut outbound).await?;
+                    abandoned.0 = None;
+                    return Ok(reply.value);
                 }
                 (TaskStatus::Completed, Some(result), _) => {
                     return result.decode().map_err(|why| Error::new(ErrorKind::Protocol, why));
