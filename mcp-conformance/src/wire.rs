@@ -71,6 +71,15 @@ pub(crate) fn notification(method: &str, params: Value) -> Value {
     json!({"jsonrpc": "2.0", "method": method, "params": params})
 }
 
+/// The HTTP status that a modern server sends `message` with.
+pub(crate) fn modern_status(message: &Value) -> u16 {
+    match message["error"]["code"].as_i64() {
+        Some(METHOD_NOT_FOUND) => 404,
+        Some(HEADER_MISMATCH | MISSING_CAPABILITY | UNSUPPORTED_VERSION) => 400,
+        _ => 200,
+    }
+}
+
 /// Checks the headers that mirror a modern request, and says which one is wrong.
 pub(crate) fn check_modern_headers<'a>(
     request: &Value,

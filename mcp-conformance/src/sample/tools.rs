@@ -116,7 +116,7 @@ impl Call<'_> {
             "required": ["name"],
         }});
         let answer = match &self.request["params"]["inputResponses"]["who"] {
-            _ if !self.request.is_modern() => self.caller.ask("elicitation/create", &form).await["result"].take(),
+            _ if !self.request.is_modern() => self.caller.ask("elicitation/create", Some(&form)).await["result"].take(),
             Value::Null => {
                 let requests = json!({"who": {"method": "elicitation/create", "params": form}});
                 return Ok(json!({"resultType": "input_required", "inputRequests": requests}));

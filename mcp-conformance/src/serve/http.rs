@@ -78,13 +78,9 @@ impl Server {
         let session = Session::new(&*self.service, mpsc::unbounded_channel().0);
         let mut messages = start(&session, message);
         let first = messages.recv().await;
-        let status = match first.as_ref().and_then(|first| first["error"]["code"].as_i64()) {
-            Some(wire::METHOD_NOT_FOUND) => StatusCode::NOT_FOUND,
-            Some(wire::UNSUPPORTED_VERSION | wire::MISSING_CAPABILITY) => StatusCode::BAD_REQUEST,
-            _ => StatusCode::OK,
-        };
+        let status = first.as_ref().and_then(|first| StatusCode::from_u16(wire::modern_status(first)).ok());
         // The session goes with the stream, so that a disconnect cancels the request.
-        reply(status, first, messages, session)
+        reply(status.unwrap_or_default(), first, messages, session)
     }
 
     async fn initialize(&self, request: Value) -> Response {

@@ -39,7 +39,7 @@ impl Caller {
     }
 
     /// Sends a request, as only a legacy server may, and returns the whole response.
-    pub(crate) async fn ask(&self, method: &str, params: &Value) -> Value {
+    pub(crate) async fn ask(&self, method: &str, params: Option<&Value>) -> Value {
         let (answer, answered) = oneshot::channel();
         let id = {
             let mut table = self.table.lock();
@@ -48,7 +48,7 @@ impl Caller {
             table.asked.insert(id, answer);
             id
         };
-        self.send(json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params}));
+        self.send(json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params.unwrap_or(&json!({}))}));
         answered.await.unwrap_or_default()
     }
 }

@@ -1,0 +1,62 @@
+//! Weft's own transports, as rigs.
+
+use crate::rig::{listen, sockets};
+use crate::{Replies, Rig};
+use mcp_protocol::transport::{Limits, Memory};
+use mcp_transport_http::{Endpoint, StreamableHttp};
+use mcp_transport_sse::Sse;
+use mcp_transport_stdio::Stdio;
+use std::{io, net::Ipv4Addr, path::PathBuf};
+use tokio::{net::TcpStream, sync::mpsc};
+
+/// Every transport of Weft's: `memory`, `stdio`, `http-json`, `http-events`, `http-resumed` and `sse`.
+///
+/// `command` is the `mcp-conformance` command, which is the child process on stdio.
+pub fn matrix(command: impl Into<PathBuf>) -> Vec<Rig> {
+    let http = |name, replies| Rig::http(name, replies, |url, limits| endpoint(url, limits).map(StreamableHttp::new));
+    vec![
+        memory(),
+        stdio(command.into()),
+        http("http-json", Replies::Json),
+        http("http-events", Replies::Events),
+        http("http-resumed", Replies::Resumed),
+        Rig::sse("sse", |url, limits| endpoint(url, limits).map(Sse::new)),
+    ]
+}
+
+fn endpoint(url: &str, limits: Limits) -> io::Result<Endpoint> {
+    Endpoint::builder(url).limits(limits).build().map_err(io::Error::other)
+}
+
+fn memory() -> Rig {
+    Rig::pipe("memory", |limits| async move {
+        let (sender, mut pipes) = mpsc::unbounded_channel();
+        let memory = Memory::new(move |pipe| {
+            let _ = sender.send(pipe);
+            async {}
+        })
+        .limits(limits);
+        Ok((memory, futures::stream::poll_fn(move |cx| pipes.poll_recv(cx))))
+    })
+}
+
+fn stdio(command: PathBuf) -> Rig {
+    Rig::pipe("stdio", move |limits| {
+        let child = Stdio::new(&command).arg("relay").limits(limits);
+        async move {
+            let (listener, port) = listen().await?;
+            Ok((child.arg(port.to_string()), sockets(listener)))
+        }
+    })
+}
+
+/// The child process of the `stdio` rig. It joins its standard streams to the scripted server at a loopback `port`,
+/// and returns when that server hangs up.
+#[doc(hidden)]
+pub async fn relay(port: u16) -> io::Result<()> {
+    let socket = TcpStream::connect((Ipv4Addr::LOCALHOST, port)).await?;
+    socket.set_nodelay(true)?;
+    let (mut from_server, mut to_server) = socket.into_split();
+    tokio::spawn(async move { tokio::io::copy(&mut tokio::io::stdin(), &mut to_server).await });
+    tokio::io::copy(&mut from_server, &mut tokio::io::stdout()).await.map(drop)
+}
