@@ -2,6 +2,7 @@
 
 mod bench;
 mod ci;
+mod conformance;
 mod dist;
 mod interop;
 mod process;
@@ -16,6 +17,8 @@ use clap::Parser;
 enum Task {
     /// Check formatting, lints, tests, docs, features and the dependency footprint
     Ci,
+    /// Replay the conformance corpus on every transport, or run the official suite
+    Conformance(conformance::Options),
     /// Call real servers from npm and PyPI
     Interop(interop::Options),
     /// Measure Weft beside the fastest other clients
@@ -27,6 +30,7 @@ enum Task {
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Ci => ci::run(),
+        Task::Conformance(options) => conformance::run(&options),
         Task::Interop(options) => interop::run(&options),
         Task::Dist => dist::run(),
         Task::Bench(options) => bench::run(&options),
