@@ -1,0 +1,11 @@
+//! Tools and results in the shapes that model providers take.
+
+mod provider;
+mod rename;
+mod repair;
+mod result;
+mod tools;
+mod turn;
+
+pub use provider::{ModelCall, Provider};
+pub use turn::Answer;
