@@ -19,7 +19,6 @@ pub mod quota;
 mod secrets;
 mod settings;
 mod status;
-#[allow(dead_code)]
 mod suggest;
 mod tool;
 

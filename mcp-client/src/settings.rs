@@ -43,6 +43,12 @@ pub struct Settings {
     pub max_cache_bytes: usize,
 }
 
+impl Settings {
+    pub(crate) fn time_to_connect(&self, is_process: bool) -> Duration {
+        self.connect_timeout.unwrap_or(Duration::from_secs(if is_process { 120 } else { 30 }))
+    }
+}
+
 impl Default for Settings {
     fn default() -> Self {
         Self {

@@ -1,6 +1,9 @@
 //! A set of named servers.
 
 use super::Server;
+use serde_json::Value;
+use std::collections::{BTreeMap, HashMap};
+use std::fmt;
 
 /// The servers of a hub, in order.
 ///
@@ -19,6 +22,17 @@ pub struct Config {
     pub servers: Vec<(String, Server)>,
     /// What deserves a look in the file as a whole.
     pub warnings: Vec<String>,
+    pub(crate) sections: Sections,
+}
+
+/// The rest of a file's top level, or why a part of it could not be read. It may hold secrets.
+#[derive(Clone, Default, PartialEq)]
+pub(crate) struct Sections(pub(super) BTreeMap<String, Result<Value, String>>);
+
+impl fmt::Debug for Sections {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_set().entries(self.0.keys()).finish()
+    }
 }
 
 impl Config {
@@ -30,6 +44,26 @@ impl Config {
             Some((_, known)) => *known = server,
             None => self.servers.push((name, server)),
         }
+        self
+    }
+
+    /// Adds the servers of `later`. One whose name is taken replaces the earlier server whole, in its place, and a
+    /// warning says so. A section replaces the earlier one likewise.
+    #[must_use]
+    pub fn merge(mut self, later: Self) -> Self {
+        let positions: HashMap<_, _> = self.servers.iter().map(|(name, _)| name.clone()).zip(0..).collect();
+        self.warnings.extend(later.warnings);
+        for (name, server) in later.servers {
+            match positions.get(&name).and_then(|position: &usize| self.servers.get_mut(*position)) {
+                Some((_, earlier)) if *earlier == server => {}
+                Some((_, earlier)) => {
+                    *earlier = server;
+                    self.warnings.push(format!("server {name:?} is in two configs; the later one is used"));
+                }
+                None => self.servers.push((name, server)),
+            }
+        }
+        self.sections.0.extend(later.sections.0);
         self
     }
 }

@@ -1,5 +1,6 @@
 //! One server's configuration.
 
+use super::credentials;
 use crate::{Secrets, Settings};
 use futures::{FutureExt, future::BoxFuture};
 use mcp_protocol::transport::Connect;
@@ -41,6 +42,16 @@ pub struct Server {
     pub secrets: Secrets,
     /// What deserves a look in its entry.
     pub warnings: Vec<String>,
+    pub(crate) written: Option<Arc<Written>>,
+}
+
+/// An address from a file.
+#[derive(PartialEq)]
+pub(crate) struct Written {
+    /// As it was read, to tell whether the program has changed it since.
+    pub(super) real: Address,
+    /// With `${NAME}` in place of what came from variables. Never `Invalid`.
+    pub(super) shown: Address,
 }
 
 /// Where a server is.
@@ -137,7 +148,7 @@ pub struct SoftErrors {
     pub keys: Vec<String>,
     /// How often to call again before the result is marked as an error: once.
     pub max_retries: u32,
-    /// The pause before the first retry, which then doubles: 1 s.
+    /// The pause before the first retry, which then doubles: 5 s.
     pub initial_backoff: Duration,
     /// The longest pause: 60 s.
     pub max_backoff: Duration,
@@ -146,7 +157,7 @@ pub struct SoftErrors {
 impl Default for SoftErrors {
     fn default() -> Self {
         let keys = ["Note", "Information", "Error Message"].map(String::from).into();
-        Self { keys, max_retries: 1, initial_backoff: Duration::from_secs(1), max_backoff: Duration::from_secs(60) }
+        Self { keys, max_retries: 1, initial_backoff: Duration::from_secs(5), max_backoff: Duration::from_secs(60) }
     }
 }
 
@@ -169,6 +180,7 @@ impl Server {
             tool_defaults: BTreeMap::new(),
             secrets: Secrets::default(),
             warnings: Vec::new(),
+            written: None,
         }
     }
 
@@ -256,9 +268,10 @@ impl Server {
         Self { required: true, ..self }
     }
 
-    /// The configured transport: `"stdio"`, `"http"`, `"sse"`, `"auto"`, a custom one's name, or `"invalid"`.
+    /// The configured transport: `"stdio"`, `"http"`, `"sse"`, `"auto"`, a custom one's name, or, for an
+    /// [`Invalid`](Address::Invalid) address that no file gave, `"invalid"`.
     pub fn transport(&self) -> &'static str {
-        match &self.address {
+        match self.as_written().unwrap_or(&self.address) {
             Address::Process(_) => "stdio",
             Address::Remote(Remote { kind: RemoteKind::Auto, .. }) => "auto",
             Address::Remote(Remote { kind: RemoteKind::Http, .. }) => "http",
@@ -268,20 +281,21 @@ impl Server {
         }
     }
 
-    /// Everything to mask in what this server says: `secrets`, and the values of its headers or environment.
+    /// Everything to mask in what this server says: `secrets`, the values of its headers or environment, and the
+    /// credentials in its URLs or arguments.
     pub fn all_secrets(&self) -> Secrets {
-        let pairs = match &self.address {
-            Address::Process(process) => &process.env[..],
-            Address::Remote(remote) => &remote.headers[..],
-            _ => &[],
-        };
         let mut secrets = self.secrets.clone();
-        pairs.iter().for_each(|(_, value)| secrets.add(value));
+        self.address.pairs().iter().for_each(|(_, value)| credentials::add(&mut secrets, value));
+        credentials::hide(&mut self.address.clone(), &mut |value| credentials::add(&mut secrets, value));
         #[cfg(feature = "oauth")]
         if let Address::Remote(remote) = &self.address {
             remote.oauth.settings().into_iter().flat_map(|oauth| oauth.secrets()).for_each(|value| secrets.add(value));
         }
         secrets
+    }
+
+    pub(super) fn as_written(&self) -> Option<&Address> {
+        self.written.as_deref().filter(|written| written.real == self.address).map(|written| &written.shown)
     }
 
     pub(super) fn edit_remote(mut self, what: &str, edit: impl FnOnce(&mut Remote)) -> Self {
@@ -302,6 +316,15 @@ impl Server {
 }
 
 impl Address {
+    /// Its environment or its headers.
+    pub(super) fn pairs(&self) -> &[(String, String)] {
+        match self {
+            Self::Process(process) => &process.env,
+            Self::Remote(remote) => &remote.headers,
+            _ => &[],
+        }
+    }
+
     fn invalidate(&mut self, reason: String) {
         if !matches!(self, Self::Invalid(_)) {
             *self = Self::Invalid(reason);

@@ -5,7 +5,7 @@ use super::{Context, Session, dispatch, listen::follow_lists};
 use crate::{Error, ErrorKind, Result, Revision, ServerInfo};
 use mcp_protocol::transport::Connect;
 use mcp_protocol::{Json, Object, ProtocolVersion, method};
-use std::{pin::pin, sync::Arc, time::Duration};
+use std::{pin::pin, sync::Arc};
 use tokio::time::timeout;
 
 /// Opens sessions with one server, and remembers what worked.
@@ -28,8 +28,7 @@ impl Dialer {
     pub(super) async fn open(&mut self) -> Result<Arc<Session>> {
         let connectors = self.connectors.clone();
         let is_process = connectors.iter().any(|connector| connector.name() == "stdio");
-        let limit =
-            self.context.settings.connect_timeout.unwrap_or(Duration::from_secs(if is_process { 120 } else { 30 }));
+        let limit = self.context.settings.time_to_connect(is_process);
         {
             let mut climb = pin!(self.climb());
             loop {
