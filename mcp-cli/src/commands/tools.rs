@@ -1,0 +1,51 @@
+//! `weft tools`.
+
+use crate::app::App;
+use crate::exit::{Exit, Result};
+use crate::output::{self, Overflow, Table};
+use crate::schema::Schema;
+use mcp_client::protocol::{Json, Object};
+use mcp_client::{Catalog, Exposed, ToolSpec};
+
+const EXAMPLES: &str = "\
+Examples:
+  weft --demo tools local
+  weft --demo tools --json";
+
+/// List the tools
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// Start and list only this server
+    server: Option<String>,
+    /// Print JSON, with each tool's whole definition
+    #[arg(long)]
+    json: bool,
+}
+
+impl Args {
+    pub(super) async fn run(self, app: &App) -> Result<Exit> {
+        let catalog = app.ready_hub(self.server.as_deref()).await?.catalog();
+        let is_wanted = |tool: &&Exposed<_>| self.server.as_ref().is_none_or(|only| *tool.server == **only);
+        let catalog: Catalog = catalog.iter().filter(is_wanted).cloned().collect();
+        match self.json {
+            true => output::print_json(&catalog.iter().map(as_json).collect::<Vec<_>>()).await?,
+            false => {
+                let mut table = Table::new(Overflow::Cut);
+                for Exposed { name, item, .. } in &catalog {
+                    let signature = Schema::new(item.input_schema.as_ref()).signature();
+                    table.row([format!("{name}{signature}"), output::summary(item.description.as_deref())]);
+                }
+                output::print(table.render()).await?;
+            }
+        }
+        Ok(Exit::Done)
+    }
+}
+
+fn as_json(Exposed { name, server, item, .. }: &Exposed<ToolSpec>) -> Object {
+    let any_object = || Json::of(&Object::new().with("type", "object"));
+    let own = Object::new().with("name", &**name).with("server", &**server).with("tool", &item.name);
+    let own = own.with("description", &item.description);
+    output::joined(own.with("inputSchema", &item.input_schema.clone().unwrap_or_else(any_object)), &**item)
+}

@@ -1,0 +1,96 @@
+//! `weft watch`.
+
+use crate::app::{self, App};
+use crate::exit::{Exit, Result};
+use crate::{output, terminal};
+use mcp_client::protocol::model::LogLevel;
+use mcp_client::protocol::{Json, Object};
+use mcp_client::{Event, EventKind};
+
+const EXAMPLES: &str = "\
+Example:
+  weft --demo watch weft://local/sample://clock";
+
+const LEVELS: [&str; 8] = ["debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"];
+
+/// Print what happens to the servers, a line at a time, until Ctrl-C
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// Also follow these resources
+    #[arg(value_name = "URI")]
+    uris: Vec<String>,
+    /// Ask for log messages of this severity and above
+    #[arg(long, value_name = "LEVEL", default_value = "info", value_parser = LEVELS)]
+    log: String,
+    /// Print a line of JSON for each event
+    #[arg(long)]
+    json: bool,
+}
+
+impl Args {
+    pub(super) async fn run(self, app: &App) -> Result<Exit> {
+        let level = LogLevel::from(&*self.log);
+        let hub = app.lasting_hub(app.attended_host()?.log_level(level)).await?;
+        let mut events = hub.events();
+        let follow = async {
+            let mut subscriptions = Vec::new();
+            for uri in &self.uris {
+                subscriptions.push(hub.subscribe(uri).await?);
+            }
+            hub.settled().await?;
+            hub.status().iter().for_each(app::warn_about);
+            terminal::note("watching; Ctrl-C stops");
+            std::future::pending().await
+        };
+        let print = async {
+            while let Some(event) = events.recv().await {
+                self.print(event).await?;
+            }
+            Ok(Exit::Done)
+        };
+        tokio::select! {
+            biased;
+            outcome = print => outcome,
+            outcome = follow => outcome,
+        }
+    }
+
+    async fn print(&self, Event { server, kind, .. }: Event) -> Result<()> {
+        let (name, details) = describe(kind);
+        if self.json {
+            let own = Object::new().with("server", &*server).with("event", name);
+            return output::print_json(&output::joined(own, &details)).await;
+        }
+        let words = details.iter().filter(|(_, value)| !value.is_null()).map(|(_, value)| {
+            let message = || value.to::<Object>().ok()?.read::<String>("message").filter(|_| name == "failed");
+            value.to::<String>().ok().or_else(message).unwrap_or_else(|| value.to_string())
+        });
+        let line = format!("{server}: {name} {}", words.collect::<Vec<_>>().join(" "));
+        output::print(output::one_line(&line) + "\n").await
+    }
+}
+
+fn describe(kind: EventKind) -> (&'static str, Object) {
+    let none = Object::new();
+    match kind {
+        EventKind::Added => ("added", none),
+        EventKind::Updated => ("updated", none),
+        EventKind::Removed => ("removed", none),
+        EventKind::Connected => ("connected", none),
+        EventKind::Restarted => ("restarted", none),
+        EventKind::ToolsChanged => ("tools_changed", none),
+        EventKind::PromptsChanged => ("prompts_changed", none),
+        EventKind::ResourcesChanged => ("resources_changed", none),
+        EventKind::Failed(error) => ("failed", none.with("error", &output::error_json(&error))),
+        EventKind::ResourceUpdated(uri) => ("resource_updated", none.with("uri", &uri)),
+        EventKind::Log(log) => {
+            ("log", none.with("level", &log.level).with("logger", &log.logger).with("data", &log.data))
+        }
+        EventKind::Notification(it) => {
+            ("notification", none.with("method", it.method()).with("params", &it.params::<Json>().ok()))
+        }
+        EventKind::Lagged(missed) => ("lagged", none.with("missed", &missed)),
+        _ => ("other", none),
+    }
+}

@@ -1,0 +1,31 @@
+//! The `--timeout` option.
+
+use mcp_client::{Error, ErrorKind, Hub, Operation, Result, State};
+use std::time::Duration;
+
+#[derive(clap::Args, Clone, Copy)]
+pub(crate) struct Deadline {
+    /// Give up on a request after this long: seconds, or with a unit (500ms, 2m)
+    #[arg(long, value_name = "T", value_parser = crate::plain_config::seconds)]
+    timeout: Option<Duration>,
+}
+
+impl Deadline {
+    pub(crate) fn apply<T>(self, operation: Operation<T>) -> Operation<T> {
+        self.timeout.into_iter().fold(operation, Operation::timeout)
+    }
+
+    /// Bounds a wait for `hub`'s servers that comes before the request.
+    pub(crate) async fn for_start<T>(self, hub: &Hub, wait: impl Future<Output = Result<T>>) -> Result<T> {
+        let Some(limit) = self.timeout else { return wait.await };
+        tokio::time::timeout(limit, wait).await.unwrap_or_else(|_| {
+            let error = Error::new(ErrorKind::Timeout, format_args!("timed out after {limit:?}, still starting"));
+            let late =
+                hub.status().into_iter().find(|server| matches!(server.state, State::Starting | State::Restarting));
+            Err(late
+                .into_iter()
+                .fold(error, |error, server| error.with_server(server.name))
+                .with_hint("raise --timeout"))
+        })
+    }
+}
