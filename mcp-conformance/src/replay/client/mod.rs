@@ -154,7 +154,9 @@ impl Run {
                 self.phase = Phase::Connected
             }
             Some("initialize") if !message["error"].is_null() => self.phase = Phase::Refused,
-            Some("tools/list") if self.phase == Phase::Refused => self.phase = Phase::Connected,
+            Some("tools/list") if self.phase == Phase::Refused && message["error"].is_null() => {
+                self.phase = Phase::Connected
+            }
             _ => {}
         }
     }

@@ -103,11 +103,17 @@ impl Inbox {
         }
     }
 
-    /// Waits for stream `id` to end with an error.
-    pub(super) async fn failure(&mut self, id: &Value) -> Result<TransportError, String> {
-        while self.is_open(id) {
+    /// Waits for stream `id` to end, if it is being read.
+    pub(super) async fn await_end(&mut self, id: &Value) -> Result<(), String> {
+        while self.readers.get(id).is_some_and(|reader| !*reader.paused.borrow()) {
             self.take(&format!("{id} to fail")).await?;
         }
+        Ok(())
+    }
+
+    /// Waits for stream `id` to end with an error.
+    pub(super) async fn failure(&mut self, id: &Value) -> Result<TransportError, String> {
+        self.await_end(id).await?;
         self.failures.remove(id).ok_or_else(|| format!("{id} did not fail"))
     }
 

@@ -72,7 +72,12 @@ impl Run {
                 self.far.expect_cancellation(id).await?;
             }
             Action::Read(id) => self.inbox.pause(id, false),
-            Action::Fault(Fault::Disconnect) => self.far.disconnect().await,
+            Action::Fault(Fault::Disconnect) => {
+                self.far.disconnect().await;
+                for request in &self.requests {
+                    self.inbox.await_end(&request["id"]).await?;
+                }
+            }
             Action::Fails(id) => {
                 let error = self.inbox.failure(id).await?;
                 satisfies("it failed in another way:", &options.with, &facts(&error))?;
