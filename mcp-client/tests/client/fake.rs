@@ -176,8 +176,14 @@ impl Fake {
             let id = &message["id"];
             let _ = match act {
                 Act::Healthy if id.is_null() || message["method"].is_null() => continue,
-                Act::Healthy => Ok(acts.push(self.healthy(&message))),
-                Act::Steps(steps) => Ok(acts.extend(steps.into_iter().rev())),
+                Act::Healthy => {
+ acts.push(self.healthy(&message));
+ continue;
+}
+                Act::Steps(steps) => {
+ acts.extend(steps.into_iter().rev());
+ continue;
+}
                 Act::Silent => continue,
                 Act::Wait(millis) => {
                     tokio::time::sleep(Duration::from_millis(millis)).await;

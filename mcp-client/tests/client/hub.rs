@@ -83,7 +83,8 @@ async fn a_hub_can_start_without_waiting_and_a_call_waits_only_for_its_own_serve
 async fn a_hundred_servers_are_ready_in_the_time_of_the_slowest() {
     let tools: Vec<_> = (0..100).map(|n| format!("tool{n}")).collect();
     let tools: Vec<_> = tools.iter().map(String::as_str).collect();
-    let server = |n: u64| Fake::new(n % 2 == 0).with_tools(&tools).always("tools/list", slowly(n * 10)).server();
+    let server =
+        |n: u64| Fake::new(n.is_multiple_of(2)).with_tools(&tools).always("tools/list", slowly(n * 10)).server();
     let (config, began) =
         ((1..=100).fold(Config::default(), |config, n| config.server(format!("s{n}"), server(n))), Instant::now());
     let hub = Hub::connect(config).await.unwrap();
