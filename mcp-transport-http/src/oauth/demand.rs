@@ -77,7 +77,7 @@ mod tests {
     use super::*;
 
     fn read(values: &[&str]) -> Demand {
-        Demand::read(&values.iter().map(|value| (WWW_AUTHENTICATE, value.parse().unwrap())).collect())
+        Demand::read(&values.iter().map(|value| (WWW_AUTHENTICATE, value.as_bytes().try_into().unwrap())).collect())
     }
 
     #[test]

@@ -6,6 +6,8 @@ mod credentials;
 mod events;
 mod mock;
 mod network;
+#[cfg(feature = "oauth")]
+mod oauth;
 mod requests;
 mod sessions;
 mod statuses;

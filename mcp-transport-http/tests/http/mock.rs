@@ -29,6 +29,8 @@ pub(crate) struct Seen {
     /// Such as `POST /mcp`.
     pub(crate) line: String,
     pub(crate) body: Value,
+    #[cfg_attr(not(feature = "oauth"), allow(dead_code))]
+    pub(crate) bytes: Vec<u8>,
     /// Connections are numbered from zero.
     pub(crate) connection: usize,
     headers: Vec<(String, String)>,
@@ -114,6 +116,7 @@ async fn read_requests(io: Box<dyn Io>, connection: usize, sender: mpsc::Unbound
         let mut seen = Seen {
             line,
             body: Value::Null,
+            bytes: Vec::new(),
             connection,
             headers: headers.collect(),
             writer: writer.clone(),
@@ -122,6 +125,7 @@ async fn read_requests(io: Box<dyn Io>, connection: usize, sender: mpsc::Unbound
         let mut body = vec![0; seen.header("content-length").map_or(0, |length| length.parse().unwrap())];
         reader.read_exact(&mut body).await?;
         seen.body = serde_json::from_slice(&body).unwrap_or_default();
+        seen.bytes = body;
         let _ = sender.send(seen);
     }
 }
