@@ -1,4 +1,4 @@
-//! A Model Context Protocol client: [`Client`] for one server, `Hub` for many.
+#![doc = include_str!("../README.md")]
 
 mod backoff;
 mod client;
