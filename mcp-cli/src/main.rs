@@ -16,7 +16,6 @@ mod exit;
 mod folders;
 mod input;
 mod output;
-mod plain_config;
 mod platform;
 mod schema;
 mod sources;

@@ -1,9 +1,9 @@
 //! Where the servers come from.
 
 use crate::exit::{Failure, Result};
-use crate::{demo, plain_config, terminal};
+use crate::{demo, terminal};
 use clap::ValueHint;
-use mcp_client::{Config, Server};
+use mcp_client::{Config, Server, config};
 use std::{env, ffi::OsString, path::PathBuf};
 
 /// The names of the servers of `--url` and of `--`.
@@ -48,7 +48,7 @@ impl Sources {
         if !self.files.is_empty() || self.demo || !self.url.is_empty() || self.command.is_some() {
             return Ok(self.files.clone());
         }
-        let own = None::<PathBuf>;
+        let own = config::user_config_path();
         let named = env::var_os("WEFT_CONFIG").filter(|path| !path.is_empty()).map(PathBuf::from);
         let path = named.or_else(|| own.clone().filter(|path| path.exists())).ok_or_else(|| {
             let create = own.map(|path| format!(", or create {}", path.display())).unwrap_or_default();
@@ -64,10 +64,10 @@ impl Sources {
     pub(crate) async fn load(&self) -> Result<Config> {
         let mut config = Config::default();
         for path in self.paths()? {
-            config = plain_config::merge(config, plain_config::load(path)?);
+            config = config.merge(Config::load(path)?);
         }
         if self.demo {
-            config = plain_config::merge(config, demo::config().await?);
+            config = config.merge(demo::config().await?);
         }
         let direct: Vec<_> = [(REMOTE, self.remote()?), (COMMAND, self.process()?)]
             .into_iter()
@@ -76,7 +76,7 @@ impl Sources {
         let is_lone = config.servers.is_empty() && direct.len() == 1;
         for (name, server) in direct {
             let server = if is_lone { server.prefix("") } else { server };
-            config = plain_config::merge(config, Config::default().server(name, server));
+            config = config.merge(Config::default().server(name, server));
         }
         config.warnings.iter().for_each(terminal::warn);
         Ok(config)

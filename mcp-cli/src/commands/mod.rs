@@ -2,6 +2,7 @@
 
 mod batch;
 mod call;
+mod config;
 mod manual;
 mod prompt;
 mod prompts;
@@ -22,6 +23,7 @@ pub(crate) enum Command {
     Query(query::Query),
     Batch(batch::Args),
     Shell(shell::Args),
+    Config(config::Args),
     /// Print the completion script for a shell
     #[command(hide = true)]
     Completions {
@@ -45,6 +47,7 @@ impl Command {
             Self::Query(query) => query.run(app).await,
             Self::Batch(args) => args.run(app).await,
             Self::Shell(args) => args.run(app).await,
+            Self::Config(args) => args.run(app).await,
             Self::Completions { shell } => manual::completions(definition(), shell).await,
             Self::Man => manual::man_page(definition()).await,
             Self::DemoServer => demo::serve().await.map(|()| Exit::Done),

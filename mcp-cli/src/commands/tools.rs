@@ -10,7 +10,7 @@ use mcp_client::{Catalog, Exposed, ToolSpec};
 const EXAMPLES: &str = "\
 Examples:
   weft --demo tools local
-  weft --demo tools --json";
+  weft --demo tools --format openai";
 
 /// List the tools
 #[derive(clap::Args)]
@@ -21,6 +21,16 @@ pub(crate) struct Args {
     /// Print JSON, with each tool's whole definition
     #[arg(long)]
     json: bool,
+    /// Print the array that this provider's `tools` field takes
+    #[arg(long, value_name = "PROVIDER")]
+    format: Option<Provider>,
+}
+
+#[derive(Clone, clap::ValueEnum)]
+enum Provider {
+    Openai,
+    Anthropic,
+    Gemini,
 }
 
 impl Args {
@@ -28,9 +38,12 @@ impl Args {
         let catalog = app.ready_hub(self.server.as_deref()).await?.catalog();
         let is_wanted = |tool: &&Exposed<_>| self.server.as_ref().is_none_or(|only| *tool.server == **only);
         let catalog: Catalog = catalog.iter().filter(is_wanted).cloned().collect();
-        match self.json {
-            true => output::print_json(&catalog.iter().map(as_json).collect::<Vec<_>>()).await?,
-            false => {
+        match self.format {
+            Some(Provider::Openai) => output::print_json(&catalog.to_openai()).await?,
+            Some(Provider::Anthropic) => output::print_json(&catalog.to_anthropic()).await?,
+            Some(Provider::Gemini) => output::print_json(&catalog.to_gemini()).await?,
+            None if self.json => output::print_json(&catalog.iter().map(as_json).collect::<Vec<_>>()).await?,
+            None => {
                 let mut table = Table::new(Overflow::Cut);
                 for Exposed { name, item, .. } in &catalog {
                     let signature = Schema::new(item.input_schema.as_ref()).signature();

@@ -1,12 +1,12 @@
 //! The `--timeout` option.
 
-use mcp_client::{Error, ErrorKind, Hub, Operation, Result, State};
+use mcp_client::{Error, ErrorKind, Hub, Operation, Result, State, config};
 use std::time::Duration;
 
 #[derive(clap::Args, Clone, Copy)]
 pub(crate) struct Deadline {
     /// Give up on a request after this long: seconds, or with a unit (500ms, 2m)
-    #[arg(long, value_name = "T", value_parser = crate::plain_config::seconds)]
+    #[arg(long, value_name = "T", value_parser = config::parse_duration)]
     timeout: Option<Duration>,
 }
 
