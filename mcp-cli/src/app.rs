@@ -1,9 +1,9 @@
 //! What commands share: the sources, the `Host`, and the one `Hub`, which `main` closes.
 
 use crate::exit::{Exit, Failure, Result};
-use crate::{folders, input::Deadline, platform::Signals, sources::Sources, terminal};
+use crate::{folders, input::Deadline, platform::Signals, prefixes, sources::Sources, terminal};
 use mcp_client::quota::FileQuotas;
-use mcp_client::{Config, Error, ErrorKind, Exposed, Host, Hub, HubBuilder, Merged, Server, State, Status};
+use mcp_client::{Config, Error, ErrorKind, Exposed, Host, Hub, HubBuilder, Merged, State, Status};
 use std::cell::OnceCell;
 use tokio::sync::Mutex;
 
@@ -66,8 +66,12 @@ impl App {
     /// The hub of the servers that could have the tool or prompt `name`. It waits for all of them, so that which
     /// one answers to a name never depends on which starts first.
     pub(crate) async fn hub_for(&self, name: &str, deadline: Deadline) -> Result<&Hub> {
-        let hub = self.hub(|config| narrow(config, name)).await?;
+        if let Some(hub) = self.hub.get() {
+            return Ok(hub);
+        }
+        let hub = self.hub(|config| prefixes::narrow(config, name)).await?;
         deadline.for_start(hub, while_starting(hub, hub.settled())).await?;
+        hub.status().iter().for_each(warn_about);
         Ok(hub)
     }
 
@@ -102,25 +106,6 @@ impl App {
             terminal::spin(|| "Stopping servers".into(), hub.close()).await;
         }
     }
-}
-
-/// Keeps the servers whose prefix could match `name`. If there are none, it suggests a prefix and starts nothing.
-fn narrow(config: &mut Config, name: &str) -> Result<()> {
-    let head =
-        |(own, server): &(String, Server)| format!("{}{}", server.prefix.as_ref().unwrap_or(own), server.separator);
-    let heads: Vec<_> = config.servers.iter().map(head).collect();
-    config.retain_for(name);
-    if !config.servers.is_empty() {
-        return Ok(());
-    }
-    let tail = name.split_once("__").or(name.split_once(['.', '/', ':'])).map_or(name, |(_, tail)| tail);
-    let guess =
-        |head: &String| format!("{head}{}", tail.strip_prefix(head.strip_suffix('_').unwrap_or(head)).unwrap_or(tail));
-    let mut guesses: Vec<_> = heads.iter().map(guess).collect();
-    guesses.sort_by_cached_key(|guess| strsim::osa_distance(guess, name));
-    guesses.truncate(3);
-    let hint = if guesses.is_empty() { String::new() } else { format!("; did you mean {}?", guesses.join(" or ")) };
-    Err(Failure::usage(format_args!("no server's prefix matches {name:?}{hint}")))
 }
 
 /// Awaits `work` beside a spinner that names the servers that are still starting.

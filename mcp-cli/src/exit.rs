@@ -1,7 +1,7 @@
 //! Failures, and the exit codes that scripts depend on.
 
 use crate::terminal;
-use mcp_client::{Error, ErrorKind};
+use mcp_client::{Error, ErrorKind, protocol::jsonrpc::RpcError};
 use std::{fmt, io, process::ExitCode};
 
 pub(crate) type Result<T, E = Failure> = std::result::Result<T, E>;
@@ -83,7 +83,11 @@ impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         let caution = error.may_have_run() && error.kind() != ErrorKind::Server;
         let caution = if caution { "\nThe call may have run: check before you repeat it." } else { "" };
-        Self::new(error.kind().into(), format_args!("{error}{caution}"))
+        let is_bad_argument = error.kind() == ErrorKind::Server
+            && error
+                .rpc_error()
+                .is_some_and(|rpc| [RpcError::INVALID_PARAMS, RpcError::RESOURCE_NOT_FOUND].contains(&rpc.code));
+        Self::new(if is_bad_argument { Exit::Usage } else { error.kind().into() }, format_args!("{error}{caution}"))
     }
 }
 

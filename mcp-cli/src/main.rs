@@ -17,6 +17,7 @@ mod folders;
 mod input;
 mod output;
 mod platform;
+mod prefixes;
 mod schema;
 mod sources;
 mod terminal;

@@ -3,9 +3,9 @@
 use crate::app::{self, App};
 use crate::exit::{Exit, Result};
 use crate::input::{self, Deadline, Request};
-use crate::{output, terminal};
+use crate::{output, prefixes, terminal};
 use futures::{FutureExt, StreamExt};
-use mcp_client::ToolOutput;
+use mcp_client::{State, ToolOutput};
 use serde_json::json;
 use std::cell::Cell;
 use std::time::Duration;
@@ -33,13 +33,17 @@ impl Args {
     pub(super) async fn run(self, app: &App) -> Result<Exit> {
         let config = app.sources.load().await?;
         let has_required = config.servers.iter().any(|(_, server)| server.enabled && server.required);
+        let must_settle = has_required || prefixes::may_clash(&config);
         let hub = app.start(app.builder(config, app.host()?)?);
-        // Nothing may run without a required server, but each line still gets its answer.
-        let start = if has_required { app::while_starting(hub, hub.settled()).await } else { Ok(()) };
+        // Nothing runs without a required server, or while a name's owner is open, but each line gets its answer.
+        let settled = hub.settled().shared();
 
         let unanswered = Cell::new(0usize);
         let call = async |request: mcp_client::Result<Request>| {
-            let Request { tool, arguments } = start.clone().and(request)?;
+            let Request { tool, arguments } = request?;
+            if must_settle {
+                self.deadline.for_start(hub, settled.clone()).await?;
+            }
             self.deadline.apply(hub.call(&tool, arguments)).await
         };
         let requests = input::requests().inspect(|_| unanswered.set(unanswered.get() + 1));
@@ -66,14 +70,14 @@ impl Args {
                 None => return Ok(Exit::ToolError),
             }
         }
-        hub.status()
-            .iter()
-            .filter_map(|server| server.last_error.as_ref().and(app::failure(server)))
-            .for_each(terminal::warn);
-        Ok(match &start {
-            Err(error) => error.kind().into(),
-            Ok(()) if all_succeeded => Exit::Done,
-            Ok(()) => Exit::ToolError,
+        for server in hub.status() {
+            app::warn_about(&server);
+            server.last_error.iter().filter(|_| server.state != State::Ready).for_each(terminal::warn);
+        }
+        Ok(match settled.peek() {
+            Some(Err(error)) => error.kind().into(),
+            _ if all_succeeded => Exit::Done,
+            _ => Exit::ToolError,
         })
     }
 }

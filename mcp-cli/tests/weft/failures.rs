@@ -13,7 +13,7 @@ fn a_tools_error_is_1() {
 #[test]
 fn a_wrong_name_or_argument_is_2() {
     let home = Home::with(json!({"local": sample(json!({"exclude_tools": ["echo"]}))}));
-    home.run("call local__ad").fails(2, &["\"local\"", "did you mean local__add?"]);
+    home.run("call local__ad").fails(2, &["\"local\"", "did you mean local__add"]);
     for name in ["locl__add", "add", "local_add", "local.add"] {
         home.run(&format!("call {name}")).fails(2, &["did you mean local__add?"]);
     }

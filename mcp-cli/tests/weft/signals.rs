@@ -2,20 +2,18 @@
 
 use crate::home::{Home, eventually};
 use crate::scripted;
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Signal, kill_process, test_kill_process};
 use serde_json::json;
 use std::io::Write;
-use std::process::{Child, Command};
+use std::process::Child;
 
 /// An orphan that nobody has reaped is not running.
 #[track_caller]
 fn assert_none_left(home: &Home) {
-    let pids = home.read("pids").split_whitespace().collect::<Vec<_>>().join(",");
-    assert!(pids.contains(','), "the wrapper and the server both ran");
-    eventually(|| {
-        let states = Command::new("ps").args(["-o", "stat=", "-p", &pids]).output().unwrap().stdout;
-        String::from_utf8(states).unwrap().lines().all(|state| state.trim().starts_with('Z'))
-    });
+    let pids: Vec<i32> = home.read("pids").lines().map(|pid| pid.parse().unwrap()).collect();
+    assert!(pids.len() >= 2, "the wrapper and the server both ran");
+    let is_zombie = |pid| std::fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| stat.contains(") Z"));
+    eventually(|| pids.iter().all(|&pid| test_kill_process(Pid::from_raw(pid).unwrap()).is_err() || is_zombie(pid)));
 }
 
 fn stubborn_home() -> Home {
