@@ -53,6 +53,10 @@ impl Refusal {
     pub(crate) fn judge(self, id: Option<&RequestId>, in_session: bool) -> Result<Response, TransportError> {
         let answer = response_in(self.body.clone()).filter(|response| id.is_some_and(|id| response.answers(id)));
         let error = self.error(in_session && self.is_about_session(answer.as_ref()));
+        // A 404 ends the session, but one that answers the call and names no session may be the tool's "not found".
+        if answer.is_some() && error.kind() == Kind::SessionExpired && !self.names_session() {
+            return Err(error.maybe_run());
+        }
         answer.filter(|_| error.kind() == Kind::Status && self.status.is_client_error()).ok_or(error)
     }
 
@@ -61,9 +65,13 @@ impl Refusal {
         self.error(in_session && self.is_about_session(None))
     }
 
+    fn names_session(&self) -> bool {
+        self.text.to_ascii_lowercase().contains("session")
+    }
+
     fn is_about_session(&self, answer: Option<&Response>) -> bool {
         let text = String::from_utf8_lossy(&self.body).to_ascii_lowercase();
-        let names_session = text.contains("session");
+        let names_session = self.names_session();
         match (self.status.as_u16(), answer.map(|answer| answer.error().map(|error| error.code))) {
             // A tool that ran may speak of sessions of its own, and must not be run again for that.
             (_, Some(None | Some(RpcError::INTERNAL_ERROR))) => false,

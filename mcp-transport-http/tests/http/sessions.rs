@@ -93,6 +93,13 @@ async fn a_calls_own_error_is_not_taken_for_a_lost_session() {
 }
 
 #[tokio::test]
+async fn a_404_that_may_be_the_tools_own_error_may_have_run() {
+    let (mut server, transport, _) = session().await;
+    let not_found = reply(404, &[], rpc_error(Some(1), -32002, "no such file"));
+    fails(server.play(&*transport, call(1, LEGACY), not_found).await.1, SessionExpired, RAN, "no such file");
+}
+
+#[tokio::test]
 async fn dropping_a_request_posts_its_cancellation_before_the_session_ends() {
     let (mut server, transport, _) = session().await;
     drop(transport.request(call(1, LEGACY)));
