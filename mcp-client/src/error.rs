@@ -214,8 +214,8 @@ impl From<TransportError> for Error {
 impl From<RpcError> for Error {
     fn from(error: RpcError) -> Self {
         let kind = if error.code == RpcError::MISSING_CAPABILITY { ErrorKind::Unsupported } else { ErrorKind::Server };
-        // A tool can raise any other code halfway through, "invalid params" and "method not found" included.
-        let refused = [RpcError::PARSE_ERROR, RpcError::HEADER_MISMATCH, RpcError::UNSUPPORTED_VERSION];
+        // A tool can raise any other code halfway through, "parse error" and "invalid params" included.
+        let refused = [RpcError::HEADER_MISMATCH, RpcError::UNSUPPORTED_VERSION];
         Self::new(kind, &error).edit(|details| {
             details.may_have_run = !refused.contains(&error.code);
             details.rpc = Some(error);

@@ -44,8 +44,12 @@ impl Flight {
                     if outbound.is_interactive && !session.was_useful.load(Relaxed) {
                         session.was_useful.store(true, Relaxed);
                     }
-                    let value =
-                        response.result().map_err(Error::from).inspect_err(|error| settle(error.may_have_run()))?;
+                    let value = response.result().map_err(Error::from).map_err(|error| {
+                        // The codes that mean a refusal were free for a tool's own use before 2026-07-28.
+                        let may_have_run = error.may_have_run() || !session.version().is_modern();
+                        settle(may_have_run);
+                        error.with_may_have_run(may_have_run)
+                    })?;
                     return Ok(Reply { value, response, session });
                 }
                 Err(error) => {

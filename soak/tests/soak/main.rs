@@ -2,3 +2,4 @@
 #![cfg(target_os = "linux")]
 
 mod checks;
+mod findings;
