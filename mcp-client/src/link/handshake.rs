@@ -17,6 +17,8 @@ use tokio::time::{sleep, timeout};
 pub(super) const PATIENCE: Duration = Duration::from_millis(1500);
 /// How often a handshake request is sent to a server that asks for a pause.
 const THROTTLED_TRIES: u32 = 4;
+/// How often `notifications/initialized` is sent, if it seems not to arrive.
+const CONFIRMATION_TRIES: u32 = 4;
 
 /// What the probe showed.
 pub(super) enum Era {
@@ -129,6 +131,27 @@ pub(super) async fn initialize(session: &Arc<Session>, newest: ProtocolVersion) 
         instructions: result.instructions,
         ..ServerInfo::new(version, result.capabilities)
     })
+}
+
+/// Sends `notifications/initialized`. A strict server that misses it refuses every request of the session.
+pub(super) async fn confirm(session: &Session) -> Result<()> {
+    let mut tries = 0;
+    while let Err(error) = session.notify(method::INITIALIZED).await {
+        tries += 1;
+        session.note(&error);
+        let is_lost = matches!(error.status(), None | Some(408 | 429 | 502..));
+        let may_pass = is_lost || error.status() == Some(500);
+        match (session.has_ended(), may_pass && tries < CONFIRMATION_TRIES) {
+            (false, true) => {
+                let pause = backoff(tries, Duration::from_millis(20), PATIENCE);
+                sleep(error.retry_after().unwrap_or(pause).min(PATIENCE * 8)).await;
+            }
+            // Some servers refuse the notification and work all the same.
+            (false, false) if !is_lost => break,
+            _ => return Err(error.into()),
+        }
+    }
+    Ok(())
 }
 
 fn supported(error: &Error) -> Option<Vec<String>> {

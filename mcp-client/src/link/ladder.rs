@@ -1,6 +1,6 @@
 //! The era ladder: `server/discover`, then `initialize`, then another transport, then no handshake at all.
 
-use super::handshake::{Era, PATIENCE, ask, initialize, initialize_beside, is_decisive, pinned, probe};
+use super::handshake::{Era, PATIENCE, ask, confirm, initialize, initialize_beside, is_decisive, pinned, probe};
 use super::{Context, Session, dispatch, listen::follow_lists};
 use crate::{Error, ErrorKind, Result, Revision, ServerInfo};
 use mcp_protocol::transport::Connect;
@@ -96,13 +96,7 @@ impl Dialer {
 
     async fn settle_legacy(&mut self, index: usize, session: Arc<Session>, info: ServerInfo) -> Result<Arc<Session>> {
         let _ = session.info.set(Arc::new(info.clone()));
-        if let Err(error) = session.notify(method::INITIALIZED).await {
-            // Some servers refuse the notification and work all the same.
-            session.note(&error);
-            if session.has_ended() {
-                return Err(error.into());
-            }
-        }
+        confirm(&session).await?;
         self.known_legacy = Some(index);
         start(session, info).await
     }

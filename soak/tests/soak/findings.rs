@@ -72,3 +72,20 @@ async fn no_code_from_a_legacy_tool_means_that_it_did_not_run() {
 fn a_parse_error_may_be_the_tools_in_any_era() {
     assert!(mcp_client::Error::from(RpcError::new(RpcError::PARSE_ERROR, "bad CSV")).may_have_run());
 }
+
+#[tokio::test]
+async fn a_session_is_not_used_until_its_handshake_has_arrived() {
+    let status = |status| TransportError::new(TransportErrorKind::Status, "no").with_status(status);
+    let cut = TransportError::new(TransportErrorKind::Interrupted, "cut");
+    for (losses, connects, arrives) in [
+        (vec![cut.clone(), status(429), status(500)], true, 1),
+        (vec![cut; 4], false, 0),
+        (vec![status(503); 4], false, 0),
+        (vec![status(500); 4], true, 0),
+        (vec![status(400)], true, 0),
+    ] {
+        let stub = Stub { losses: Arc::new(losses.clone().into()), ..Stub::default() };
+        let client = stub.client().await;
+        assert_eq!((client.is_ok(), stub.count(method::INITIALIZED)), (connects, arrives), "{losses:?}");
+    }
+}
