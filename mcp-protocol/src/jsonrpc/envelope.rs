@@ -1,6 +1,7 @@
 //! Finds the top-level members of a message without decoding their values.
 
 use crate::json::open::Key;
+use bytes::Bytes;
 use serde::{Deserialize, de::IgnoredAny};
 use std::ops::Range;
 
@@ -62,15 +63,18 @@ impl Envelope {
     }
 }
 
-/// Where the items of the array in `frame` lie.
-pub(super) fn batch_items(frame: &[u8]) -> Option<Vec<Range<usize>>> {
+/// The items of the array in `frame`, one at a time: a list of them could be many times its size.
+pub(super) fn batch_items(frame: &Bytes) -> Option<impl Iterator<Item = Bytes> + use<>> {
     let mut cursor = Cursor { frame, at: 0 };
-    cursor.eat(b'[')?;
-    let mut items = vec![cursor.skip()?];
-    while cursor.eat(b',').is_some() {
-        items.push(cursor.skip()?);
-    }
-    cursor.eat(b']').map(|()| items)
+    cursor.peek().filter(|first| *first == b'[')?;
+    let (mut at, frame) = (cursor.skip()?.start + 1, frame.clone());
+    Some(std::iter::from_fn(move || {
+        let mut cursor = Cursor { frame: &frame, at };
+        let item = cursor.skip()?;
+        cursor.eat(b',');
+        at = cursor.at;
+        Some(frame.slice(item))
+    }))
 }
 
 /// Steps over punctuation, and has serde_json step over values.

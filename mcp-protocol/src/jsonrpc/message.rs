@@ -40,8 +40,7 @@ impl Message {
 
     /// Reads every message in `frame`, which may be a batch. Whatever is no message is skipped.
     pub fn parse_all(frame: Bytes) -> impl Iterator<Item = Self> {
-        let batch =
-            batch_items(&frame).map(|items| items.into_iter().map(|item| frame.slice(item)).collect::<Vec<_>>());
+        let batch = batch_items(&frame);
         let single = batch.is_none().then_some(frame);
         single.into_iter().chain(batch.into_iter().flatten()).filter_map(Self::parse)
     }

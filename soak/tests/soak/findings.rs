@@ -6,7 +6,12 @@ use mcp_client::protocol::transport::*;
 use mcp_client::protocol::{ProtocolVersion, method};
 use mcp_client::{Client, Result};
 use serde_json::json;
+use stats_alloc::{INSTRUMENTED_SYSTEM, Region, StatsAlloc};
+use std::alloc::System;
 use std::sync::{Arc, Mutex};
+
+#[global_allocator]
+static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
 
 /// A legacy server whose tool raises `code`, and whose notifications meet `losses` first.
 #[derive(Clone, Default)]
@@ -88,4 +93,13 @@ async fn a_session_is_not_used_until_its_handshake_has_arrived() {
         let client = stub.client().await;
         assert_eq!((client.is_ok(), stub.count(method::INITIALIZED)), (connects, arrives), "{losses:?}");
     }
+}
+
+#[test]
+fn a_long_array_takes_no_more_memory_than_its_text() {
+    let frame = format!(r#"[{{"jsonrpc":"2.0","method":"ping"}}{}]"#, ",0".repeat(1 << 20));
+    let region = Region::new(ALLOCATOR);
+    assert_eq!(Message::parse_all(frame.into()).next().unwrap().method(), Some("ping"));
+    // A list of its items would take 48 MiB. The slack is for the tests that run beside this one.
+    assert!(region.change().bytes_allocated < 8 << 20);
 }
