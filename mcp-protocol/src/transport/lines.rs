@@ -3,6 +3,7 @@
 use super::{Limits, TransportError, TransportErrorKind};
 use bytes::{Buf, Bytes, BytesMut};
 use futures::{Sink, Stream};
+use serde::de::IgnoredAny;
 use std::pin::{Pin, pin};
 use std::task::{Context, Poll, ready};
 use std::{fmt, io, time::Duration};
@@ -19,7 +20,8 @@ const BOM: &[u8] = "\u{feff}".as_bytes();
 
 /// Cuts a byte stream into lines, looking at each byte once and copying none.
 ///
-/// Line endings and byte order marks are removed. A line longer than the limit ends the stream with an error.
+/// Line endings and byte order marks are removed. A line longer than the limit ends the stream with an error. A last
+/// line needs no ending, unless it is an unfinished JSON object, which is dropped.
 pub struct LineReader<R> {
     /// `None` after the end.
     source: Option<R>,
@@ -52,7 +54,8 @@ impl<R: AsyncRead + Unpin> LineReader<R> {
                 (self.buffer, self.release) = (BytesMut::new(), None);
             }
             let Some(source) = &mut self.source else {
-                return Poll::Ready((self.scanned > 0).then(|| self.take_line(self.scanned)).transpose());
+                let last = (self.scanned > 0).then(|| self.take_line(self.scanned)).transpose()?;
+                return Poll::Ready(Ok(last.filter(|line| !is_cut_short(line))));
             };
             self.buffer.reserve(READ_SIZE);
             match ready!(pin!(source.read_buf(&mut self.buffer)).poll(cx)) {
@@ -85,6 +88,12 @@ impl<R: AsyncRead + Unpin> LineReader<R> {
         }
         Ok(line)
     }
+}
+
+/// Whether the writer died within a message. Passed on, it would fail its request as malformed, and hide the death.
+fn is_cut_short(line: &[u8]) -> bool {
+    let ends_early = |error: serde_json::Error| error.is_eof() || !line.ends_with(b"}");
+    line.starts_with(b"{") && serde_json::from_slice::<IgnoredAny>(line).is_err_and(ends_early)
 }
 
 impl<R: AsyncRead + Unpin> Stream for LineReader<R> {

@@ -62,3 +62,12 @@ fn line_breaks_inside_a_frame_are_written_as_spaces() {
     block_on(LineWriter::new(&mut output).send("{\r\n\"a\": 1\n}".into())).unwrap();
     assert_eq!(output, b"{  \"a\": 1 }\n");
 }
+
+#[tokio::test]
+async fn a_last_message_with_no_line_break_counts_only_if_it_is_whole() {
+    let whole = r#"{"jsonrpc":"2.0","id":1,"result":{"a":[1.5,"b"]}}"#;
+    for end in 1..=whole.len() {
+        let lines = LineReader::new(&whole.as_bytes()[..end], Limits::default()).count().await;
+        assert_eq!(lines, usize::from(end == whole.len()), "{}", &whole[..end]);
+    }
+}
