@@ -65,6 +65,8 @@ impl Audit {
             entries.events.into_iter().for_each(|(event, count)| *events.entry(event).or_default() += count);
         }
         println!("{events:?}");
+        let answered = self.endings.iter().filter(|ending| ending.get() == Some(&Ending::Answered)).count();
+        self.check(answered * 3 > self.endings.len() * 2, format_args!("only {answered} calls succeeded"));
         for event in Fault::value_variants().iter().copied().map(word).chain([RESUMED.to_owned()]) {
             self.check(events.contains_key(&event), format_args!("the run is too short: it saw no {event}"));
         }
@@ -92,7 +94,8 @@ impl Audit {
         let [answered, may_have_run, not_run, dropped] = counts;
         let lives = entries.events.get(STARTED).copied().unwrap_or(0);
         println!("{name:18} {answered:8}  {may_have_run:12}  {not_run:7}  {dropped:7}  {lives:9}");
-        self.check(answered > may_have_run + not_run, format_args!("most calls to {name} failed"));
+        // In a short run, one server may be down for much of the time.
+        self.check(answered * 3 > may_have_run + not_run, format_args!("few calls to {name} succeeded"));
         self.check(!is_calm || lives == 1, format_args!("{name} was started {lives} times"));
         self.check(!entries.events.contains_key(UNINITIALIZED), format_args!("{name} was used with half a handshake"));
     }

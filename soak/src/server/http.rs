@@ -148,7 +148,7 @@ impl<'a> Site<'a> {
 
     fn open_channel(&self, wire: &mut Wire<'a>) -> io::Result<()> {
         let (name, session) = self.open_session();
-        *session.channel.lock().unwrap() = Some(wire.try_clone()?);
+        *session.channel.lock().unwrap() = Some(wire.share()?);
         let held = (wire.write(format!("{STREAM_HEAD}\r\n").as_bytes()))
             .and_then(|()| wire.write_chunk(format!("event: endpoint\ndata: /messages/{name}\n\n").as_bytes()))
             .and_then(|()| wire.hold());

@@ -23,17 +23,19 @@ pub(super) struct Request {
 pub(super) struct Wire<'a> {
     socket: BufReader<TcpStream>,
     dice: &'a Dice,
+    /// It carries every call's answer, so a cut costs more and is rarer.
+    is_shared: bool,
 }
 
 impl<'a> Wire<'a> {
     pub(super) fn new(socket: TcpStream, dice: &'a Dice) -> io::Result<Self> {
         socket.set_nodelay(true)?;
         // Small, so that a cut within a request leaves some of it unread.
-        Ok(Self { socket: BufReader::with_capacity(256, socket), dice })
+        Ok(Self { socket: BufReader::with_capacity(256, socket), dice, is_shared: false })
     }
 
-    pub(super) fn try_clone(&self) -> io::Result<Self> {
-        Self::new(self.socket.get_ref().try_clone()?, self.dice)
+    pub(super) fn share(&self) -> io::Result<Self> {
+        Ok(Self { is_shared: true, ..Self::new(self.socket.get_ref().try_clone()?, self.dice)? })
     }
 
     pub(super) fn read(&mut self) -> io::Result<Request> {
@@ -87,7 +89,7 @@ impl<'a> Wire<'a> {
     }
 
     fn maybe_cut(&self, fault: Fault) -> io::Result<()> {
-        if !self.dice.strikes(fault) {
+        if (self.is_shared && self.dice.below(4) > 0) || !self.dice.strikes(fault) {
             return Ok(());
         }
         // A reset, or an orderly end. Either wakes a clone that holds the stream open, so that the socket closes.
