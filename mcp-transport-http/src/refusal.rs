@@ -21,6 +21,7 @@ pub(crate) struct Refusal {
     headers: HeaderMap,
     location: Option<Url>,
     body: Bytes,
+    is_whole: bool,
     /// The body with our secrets masked.
     text: String,
     had_credential: bool,
@@ -30,19 +31,22 @@ impl Refusal {
     pub(crate) async fn read(endpoint: &Endpoint, mut reply: Box<Reply>) -> Self {
         let mut body = Vec::new();
         let read = async {
-            while body.len() < MAX_BODY
-                && let Ok(Some(chunk)) = reply.body.chunk().await
-            {
-                body.extend_from_slice(&chunk);
+            while body.len() < MAX_BODY {
+                match reply.body.chunk().await {
+                    Ok(Some(chunk)) => body.extend_from_slice(&chunk),
+                    end => return end.is_ok(),
+                }
             }
+            false
         };
-        let _ = tokio::time::timeout(BODY_WAIT, read).await;
+        let is_whole = tokio::time::timeout(BODY_WAIT, read).await.unwrap_or(false);
         let credentials = reply.credentials.as_deref();
         Self {
             status: reply.status,
             location: reply.location(),
             text: endpoint.mask(&body, credentials),
             body: body.into(),
+            is_whole,
             had_credential: endpoint.0.has_static_credential
                 || credentials.is_some_and(|sent| sent.keys().any(is_credential)),
             headers: reply.headers,
@@ -55,6 +59,11 @@ impl Refusal {
         let error = self.error(in_session && self.is_about_session(answer.as_ref()));
         // A 404 ends the session, but one that answers the call and names no session may be the tool's "not found".
         if answer.is_some() && error.kind() == Kind::SessionExpired && !self.names_session() {
+            return Err(error.maybe_run());
+        }
+        // So may the part of a body that never came.
+        let body_decides = self.status.is_client_error() && matches!(error.kind(), Kind::Status | Kind::SessionExpired);
+        if !self.is_whole && body_decides {
             return Err(error.maybe_run());
         }
         answer.filter(|_| error.kind() == Kind::Status && self.status.is_client_error()).ok_or(error)

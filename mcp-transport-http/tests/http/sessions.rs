@@ -100,6 +100,15 @@ async fn a_404_that_may_be_the_tools_own_error_may_have_run() {
 }
 
 #[tokio::test]
+async fn a_4xx_whose_body_is_unfinished_may_be_the_tools_own_error() {
+    for (status, kind, may_have_run) in [(400, Status, RAN), (404, SessionExpired, RAN), (429, Throttled, NOT_RUN)] {
+        let (mut server, transport, _) = session().await;
+        let broken = format!("HTTP/1.1 {status} X\r\nTransfer-Encoding: chunked\r\n\r\n1\r\n{{\r\nno chunk\r\n");
+        fails(server.play(&*transport, call(1, LEGACY), broken).await.1, kind, may_have_run, &status.to_string());
+    }
+}
+
+#[tokio::test]
 async fn dropping_a_request_posts_its_cancellation_before_the_session_ends() {
     let (mut server, transport, _) = session().await;
     drop(transport.request(call(1, LEGACY)));
