@@ -4,8 +4,10 @@ mod bench;
 mod ci;
 mod conformance;
 mod dist;
+mod fuzz;
 mod interop;
 mod process;
+mod soak;
 mod tools;
 mod workspace;
 
@@ -23,6 +25,10 @@ enum Task {
     Interop(interop::Options),
     /// Measure Weft beside the fastest other clients
     Bench(bench::Options),
+    /// Call servers that fail at random 100,000 times, and time floods and large results
+    Soak(soak::Options),
+    /// Fuzz the parsers; needs cargo-fuzz
+    Fuzz(fuzz::Options),
     /// Write an archive of the commands to target/dist
     Dist,
 }
@@ -33,6 +39,8 @@ fn main() -> anyhow::Result<()> {
         Task::Conformance(options) => conformance::run(&options),
         Task::Interop(options) => interop::run(&options),
         Task::Dist => dist::run(),
+        Task::Soak(options) => soak::run(&options),
+        Task::Fuzz(options) => fuzz::run(&options),
         Task::Bench(options) => bench::run(&options),
     }
 }
