@@ -60,8 +60,12 @@ impl Playback {
                 _ => {}
             }
         }
+        let is_modern = recording.revision().is_modern();
+        // A slow server of both eras answers both openings. Only the one that the session went on with is kept.
+        let unused = if is_modern { "initialize" } else { "server/discover" };
+        scenes.retain(|scene| scene.request.method() != Some(unused));
         let played = Arc::new(Lock::new(vec![false; scenes.len()]));
-        Self { scenes: scenes.into(), is_modern: recording.revision().is_modern(), played }
+        Self { scenes: scenes.into(), is_modern, played }
     }
 
     /// Serves one client, a message to a line, until its input ends.

@@ -6,6 +6,7 @@ use mcp_protocol::transport::{Connect, Memory};
 use mcp_protocol::{Lock, Object, model::ElicitResult};
 use serde_json::json;
 use std::{fs, sync::Arc};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 
 pub(crate) async fn connect(transport: impl Connect) -> Client {
     let handlers =
@@ -103,5 +104,28 @@ fn only_a_recording_is_replaced() {
     for purpose in ["First", "Second"] {
         Transcript::create(&file, purpose).unwrap();
         assert_eq!(Recording::load(&file).unwrap().purpose(), purpose);
+    }
+}
+
+#[tokio::test]
+async fn a_server_that_was_slow_to_start_is_replayed_in_the_era_that_it_ended_in() {
+    for era in [Era::Both, Era::Modern] {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let slow = Memory::new(move |pipe| async move {
+            let (read, write) = tokio::io::split(pipe);
+            let (mut read, mut openings) = (BufReader::new(read), String::new());
+            while !openings.contains("initialize") {
+                read.read_line(&mut openings).await.unwrap();
+            }
+            let _ = Sample::new(era).serve_lines(openings.as_bytes().chain(read), write).await;
+        });
+        let live = connect(Recorder::new(slow, Transcript::create(&file, "A test").unwrap())).await;
+        let seen = session(&live).await;
+        live.close().await;
+
+        let recording = Recording::load(&file).unwrap();
+        assert_eq!(session(&connect(playing(&recording)).await).await, seen);
+        let report = Suite::new([recording]).run(&[crate::rig("memory")]).await;
+        assert!(report.is_success(), "{report}\n{}", fs::read_to_string(&file).unwrap());
     }
 }

@@ -17,10 +17,13 @@ pub(super) fn settings(recording: &Recording) -> Settings {
     if sent.peek().is_some_and(|first| first.method() == Some("initialize")) {
         settings.revision = Revision::Legacy;
     }
-    let asks_about_connecting =
-        |step: &Step| matches!(&step.action, Action::Returns(id) | Action::Fails(id) if id == CONNECT);
+    let is_about_eras = |step: &Step| match &step.action {
+        Action::Returns(id) | Action::Fails(id) => id == CONNECT,
+        Action::Client(message) => message.method() == Some("initialize"),
+        _ => false,
+    };
     // Otherwise a slow machine would make the client try `initialize` too.
-    if recording.revision().is_modern() && !recording.steps.iter().any(asks_about_connecting) {
+    if recording.revision().is_modern() && !recording.steps.iter().any(is_about_eras) {
         settings.revision = Revision::Pinned(recording.revision());
     }
     settings.follow_changes =

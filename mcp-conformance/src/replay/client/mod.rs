@@ -153,7 +153,9 @@ impl Run {
             Some("server/discover") if message["result"]["supportedVersions"].is_array() => {
                 self.phase = Phase::Connected
             }
-            Some("initialize") if !message["error"].is_null() => self.phase = Phase::Refused,
+            Some("initialize") if self.phase == Phase::Connecting && !message["error"].is_null() => {
+                self.phase = Phase::Refused
+            }
             Some("tools/list") if self.phase == Phase::Refused && message["error"].is_null() => {
                 self.phase = Phase::Connected
             }
