@@ -7,8 +7,13 @@ use std::{fs, path::Path, process::Command};
 
 const SUITE: &str = "@modelcontextprotocol/conformance@0.2.0-alpha.12";
 
-/// The scenarios that are not run, by the start of their names.
-const LEFT_OUT: &[&str] = &["auth/"];
+/// What the user of the client chooses in some scenarios, by the start of their names.
+const WISHES: &[(&str, &str)] = &[
+    ("sep-2640-client-verify", " --load-skills"),
+    ("auth/client-credentials", " --machine"),
+    // The suite only compares this URL. Other scenarios would try to fetch it.
+    ("auth/basic-cimd", " --client-metadata-url https://conformance-test.local/client-metadata.json"),
+];
 
 /// The checks that do not apply, by revision and name. The suite passes a client that gives a check no chance to run, so
 /// any other skip is a failure.
@@ -47,8 +52,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
 fn official(ours: &Path, filter: &str) -> Result<()> {
     let suite = tools::npm("conformance", &[SUITE])?.join("conformance");
     let listing = Command::new(&suite).args(["list", "--client"]).read()?;
-    let is_wanted = |name: &str| name.contains(filter) && !LEFT_OUT.iter().any(|start| name.starts_with(start));
-    let scenarios: Vec<_> = listing.lines().filter_map(scenario).filter(|(name, _)| is_wanted(name)).collect();
+    let scenarios: Vec<_> = listing.lines().filter_map(scenario).filter(|(name, _)| name.contains(filter)).collect();
     ensure!(!scenarios.is_empty(), "the suite lists no such scenario");
     let (mut runs, mut failures) = (0, 0);
     for (name, revisions) in &scenarios {
@@ -80,8 +84,7 @@ fn play(suite: &Path, ours: &Path, name: &str, revision: &str) -> Result<usize> 
     if results.exists() {
         fs::remove_dir_all(&results)?;
     }
-    // These scenarios are about a user who loads a skill, and the others about one who does not.
-    let wish = if name.starts_with("sep-2640-client-verify") { " --load-skills" } else { "" };
+    let wish = WISHES.iter().find(|(start, _)| name.starts_with(start)).map_or("", |(_, wish)| wish);
     let mut command = Command::new(suite);
     // The suite hands the command to a shell, so it holds no path.
     command.current_dir(ours.parent().context("the command has no folder")?);

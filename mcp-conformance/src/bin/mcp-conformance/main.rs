@@ -1,5 +1,6 @@
 //! The `mcp-conformance` command.
 
+mod credentials;
 mod official;
 mod record;
 mod run;

@@ -2,11 +2,10 @@
 //!
 //! It is a curious application that tries whatever a server offers. It knows nothing of the protocol or the scenario.
 
-use crate::Result;
-use mcp_client::{Client, ErrorKind, Handlers, Host, ToolSpec};
+use crate::{Result, credentials};
+use mcp_client::{Client, ErrorKind, Handlers, Host, Server, ToolSpec, config::RemoteKind};
 use mcp_protocol::model::{ElicitResult, SamplingResult};
 use mcp_protocol::{Object, jsonrpc::RpcError};
-use mcp_transport_http::{Endpoint, StreamableHttp};
 use serde_json::{Value, json};
 use std::env;
 
@@ -15,6 +14,12 @@ pub(crate) struct Arguments {
     /// Load every skill, as a user who picked it would. Otherwise skills are only listed
     #[arg(long)]
     load_skills: bool,
+    /// Use the suite's client credentials with nobody signing in
+    #[arg(long)]
+    machine: bool,
+    /// The URL of this client's ID metadata document
+    #[arg(long, value_name = "URL")]
+    client_metadata_url: Option<String>,
     /// The server
     url: String,
 }
@@ -23,9 +28,11 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
     // The suite's test data: calls to make, and credentials.
     let context: Value =
         env::var("MCP_CONFORMANCE_CONTEXT").map_or(Ok(Value::Null), |json| serde_json::from_str(&json))?;
-    let endpoint = Endpoint::builder(&arguments.url).build()?;
+    let mut oauth = credentials::settings(&context, arguments.machine);
+    oauth.client_metadata_url = arguments.client_metadata_url;
+    let server = Server::remote(RemoteKind::Http, arguments.url).oauth(oauth);
     let host = Host::new("weft-conformance", env!("CARGO_PKG_VERSION")).handlers(handlers());
-    let client = Client::builder("suite", StreamableHttp::new(endpoint)).host(host).connect().await?;
+    let client = server.client("suite", host.login(credentials::person()))?.connect().await?;
     let explored = explore(&client, &context, arguments.load_skills).await;
     client.close().await;
     Ok(explored?)
