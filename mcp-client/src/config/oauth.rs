@@ -25,6 +25,18 @@ impl Server {
         self.with_oauth(name, host, "signing out", async |oauth| oauth.sign_out().await).await
     }
 
+    /// `false` if OAuth is off, and else any settings that hold no secret.
+    #[cfg(feature = "config")]
+    pub(super) fn oauth_summary(&self) -> serde_json::Value {
+        match &self.address {
+            Address::Remote(Remote { oauth: OAuthMode::Off, .. }) => false.into(),
+            Address::Remote(Remote { oauth: OAuthMode::With(settings), .. }) => {
+                serde_json::json!({"grant": settings.grant.as_str(), "scopes": settings.scopes})
+            }
+            _ => serde_json::Value::Null,
+        }
+    }
+
     async fn with_oauth<T>(
         &self,
         name: &str,

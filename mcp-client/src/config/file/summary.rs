@@ -147,6 +147,8 @@ impl Server {
             ("headers", names_only(remote.iter().flat_map(|remote| &remote.headers).map(|(name, _)| name))),
             ("ca_file", remote.and_then(|remote| Some(remote.ca_file.as_ref()?.to_string_lossy())).into()),
             ("proxy", remote.and_then(|remote| remote.proxy.clone()).into()),
+            #[cfg(feature = "oauth")]
+            ("oauth", self.oauth_summary()),
             ("separator", self.separator.clone().into()),
             ("idle_timeout_ms", millis(settings.idle_timeout).into()),
             ("total_timeout_ms", millis(settings.total_timeout).into()),

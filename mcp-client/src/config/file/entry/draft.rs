@@ -1,7 +1,7 @@
 //! A server whose entry is still being read.
 
 use super::field::{Field, Outcome};
-use super::launch::Launch;
+use super::{launch::Launch, oauth::OAuthKeys};
 use crate::config::file::dialect::{Dialect, Timeout};
 use crate::config::file::expand::{Expanded, Expander};
 use crate::config::file::scope::Scope;
@@ -24,6 +24,7 @@ pub(super) struct Parts {
     pub(super) process: Process,
     pub(super) remote: Remote,
     pub(super) launch: Launch,
+    pub(super) oauth: OAuthKeys,
 }
 
 pub(super) struct Fault {
@@ -258,6 +259,11 @@ impl<'a> Draft<'a> {
             std::mem::take(&mut parts.launch).apply(&mut parts.process);
         }
         let kind = self.settle_kind();
+        if let Err(what) = std::mem::take(&mut self.real.oauth).apply(&mut self.real.remote)
+            && self.faults.is_empty()
+        {
+            self.fail(what);
+        }
         let (stdio, http) = self.call_timeouts;
         let settings = &mut self.server.settings;
         settings.call_timeout = settings.call_timeout.or(if kind == Kind::Stdio { stdio.or(http) } else { http });

@@ -1,7 +1,8 @@
 //! Every key of every dialect, in one table. Letter case, `_` and `-` are free, and a dot leads into a nested map.
 
-use super::draft::{Draft, Kind};
+use super::draft::{Draft, Kind, Parts};
 use super::field::{Field, Outcome};
+use super::oauth::{GRANTS, given};
 use crate::config::RemoteKind::{Auto, Http, Sse};
 use crate::config::file::tree::{Node, fold, same_key};
 use crate::{Repeat, Revision};
@@ -86,6 +87,30 @@ pub(super) static KEYS: &[Key] = &[
     ours(&["ca_file", "requestOptions.caBundlePath"], |d, f| d.trusted().and_then(|_| d.path(f, |p, file| p.remote.ca_file = Some(file)))),
     ours(&["proxy", "requestOptions.proxy"], |d, f| d.text(f, |p, proxy| p.remote.proxy = Some(proxy))),
 
+    // Its OAuth. Cursor calls the group `auth`, and Codex has two of the keys outside it.
+    ours(&["oauth.enabled", "oauth"], |d, f| f.flag().map(|on| d.real.oauth.enabled = Some(on))),
+    ours(&["oauth.grant", "oauth.grant_type"], |d, f| f.choice(GRANTS).map(|grant| d.real.oauth.grant = Some(grant))),
+    ours(&["oauth.client_id", "auth.client_id"], |d, f| d.text(f, |p, it| p.oauth.client_id = given(it))),
+    ours(&["oauth.client_secret", "auth.client_secret"], |d, f| d.text(f, |p, it| p.oauth.client_secret = given(it))),
+    ours(&["oauth.private_key"], |d, f| d.text(f, |p, it| p.oauth.private_key.text = given(it))),
+    ours(&["oauth.private_key_file"], |d, f| d.trusted().and_then(|_| d.path(f, |p, file| p.oauth.private_key.file = Some(file)))),
+    ours(&["oauth.key_id"], |d, f| d.text(f, |p, it| p.oauth.key_id = given(it))),
+    ours(&["oauth.client_metadata_url"], |d, f| d.text(f, |p, it| p.oauth.client_metadata_url = given(it))),
+    ours(&["oauth.scopes", "oauth.scope", "auth.scopes", "scopes"], scopes),
+    ours(&["oauth.redirect_uri"], |d, f| d.text(f, |p, it| p.oauth.redirect_uri = given(it))),
+    ours(&["oauth.callback_port"], |d, f| f.count(1).map(|port| d.real.oauth.callback_port = Some(port))),
+    ours(&["oauth.issuer"], |d, f| d.text(f, |p, it| p.oauth.issuer = given(it))),
+    ours(&["oauth.resource", "oauth_resource"], |d, f| d.text(f, |p, it| p.oauth.resource = given(it))),
+    ours(&["oauth.assume_pkce"], |d, f| f.flag().map(|on| d.real.oauth.assume_pkce = on)),
+    ours(&["oauth.dpop"], |d, f| f.flag().map(|on| d.real.oauth.dpop = Some(on))),
+    ours(&["oauth.assertion"], |d, f| d.text(f, |p, it| p.oauth.assertion.text = given(it))),
+    ours(&["oauth.assertion_file"], |d, f| d.trusted().and_then(|_| d.path(f, |p, file| p.oauth.assertion.file = Some(file)))),
+    ours(&["oauth.id_token"], |d, f| d.text(f, |p, it| p.oauth.id_token.text = given(it))),
+    ours(&["oauth.id_token_file"], |d, f| d.trusted().and_then(|_| d.path(f, |p, file| p.oauth.id_token.file = Some(file)))),
+    ours(&["oauth.idp_token_endpoint"], |d, f| d.text(f, |p, it| p.oauth.idp_token_endpoint = given(it))),
+    ours(&["oauth.idp_client_id"], |d, f| d.text(f, |p, it| p.oauth.idp_client_id = given(it))),
+    ours(&["oauth.idp_client_secret"], |d, f| d.text(f, |p, it| p.oauth.idp_client_secret = given(it))),
+
     // What is exposed.
     ours(&["prefix", "tool_name_prefix"], |d, f| f.name().map(|prefix| d.server.prefix = Some(prefix))),
     ours(&["separator", "tool_name_separator"], |d, f| f.name().map(|separator| d.server.separator = separator)),
@@ -158,7 +183,7 @@ pub(super) fn spellings() -> impl Iterator<Item = (&'static str, &'static str, u
 
 /// Whether a map under `key` holds further keys.
 pub(super) fn is_group(key: &str) -> bool {
-    ["auto_setup", "soft_error_handling", "command", "requestOptions", "transport"]
+    ["auto_setup", "soft_error_handling", "command", "requestOptions", "transport", "oauth", "auth"]
         .iter()
         .any(|group| same_key(group, key))
 }
@@ -200,6 +225,12 @@ fn bearer(draft: &mut Draft<'_>, field: &Field<'_>) -> Outcome {
     let value = draft.expand(&field.key, &format!("Bearer {}", field.text()?));
     draft.set_header("Authorization", value);
     Ok(())
+}
+
+/// A list, or one string with spaces.
+fn scopes(draft: &mut Draft<'_>, field: &Field<'_>) -> Outcome {
+    let put = |parts: &mut Parts, scopes| parts.oauth.scopes.push(scopes);
+    if field.node.text().is_some() { draft.text(field, put) } else { draft.texts(field, put) }
 }
 
 fn include_tools(draft: &mut Draft<'_>, field: &Field<'_>) -> Outcome {

@@ -4,6 +4,7 @@ mod draft;
 mod field;
 mod keys;
 mod launch;
+mod oauth;
 mod unknown;
 
 use super::tree::{Member, Node, is_remark};
