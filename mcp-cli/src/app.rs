@@ -2,7 +2,7 @@
 
 use crate::exit::{Exit, Failure, Result};
 use crate::{folders, input::Deadline, platform::Signals, prefixes, sources::Sources, terminal};
-use mcp_client::quota::FileQuotas;
+use mcp_client::{oauth::FileStore, quota::FileQuotas};
 use mcp_client::{Config, Error, ErrorKind, Exposed, Host, Hub, HubBuilder, Merged, State, Status};
 use std::cell::OnceCell;
 use tokio::sync::Mutex;
@@ -20,7 +20,8 @@ impl App {
 
     /// `weft` as servers see it. It answers no questions.
     pub(crate) fn host(&self) -> Result<Host> {
-        Ok(Host::new("weft", env!("CARGO_PKG_VERSION")))
+        let host = Host::new("weft", env!("CARGO_PKG_VERSION")).login_advice(self.sources.login_advice());
+        Ok(host.token_store(FileStore::new(folders::state()?.join("tokens"))))
     }
 
     /// The host for a command that a person waits for, who can answer forms if there is a terminal.

@@ -82,6 +82,19 @@ impl Sources {
         Ok(config)
     }
 
+    /// What to run to sign in to a server of these sources, given its name. The URL is left out, as it may hold a secret.
+    pub(crate) fn login_advice(&self) -> impl Fn(&str) -> String + use<> {
+        let has_url = !self.url.is_empty();
+        let files: Vec<_> = self.files.iter().map(|file| file.display().to_string()).collect();
+        move |name| {
+            let words = ["weft", "login", name].into_iter().chain(files.iter().flat_map(|file| ["--config", file]));
+            match has_url && name == REMOTE {
+                true => "run `weft login` with the same --url".into(),
+                false => format!("run `{}`", shlex::try_join(words).unwrap_or_default()),
+            }
+        }
+    }
+
     fn remote(&self) -> Result<Option<Server>> {
         let url = match &self.url[..] {
             [] if self.headers.is_empty() => return Ok(None),

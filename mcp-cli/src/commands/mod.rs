@@ -3,6 +3,7 @@
 mod batch;
 mod call;
 mod config;
+mod login;
 mod manual;
 mod prompt;
 mod prompts;
@@ -24,6 +25,8 @@ pub(crate) enum Command {
     Batch(batch::Args),
     Shell(shell::Args),
     Config(config::Args),
+    Login(login::Args),
+    Logout(login::LogoutArgs),
     /// Print the completion script for a shell
     #[command(hide = true)]
     Completions {
@@ -48,6 +51,8 @@ impl Command {
             Self::Batch(args) => args.run(app).await,
             Self::Shell(args) => args.run(app).await,
             Self::Config(args) => args.run(app).await,
+            Self::Login(args) => args.run(app).await,
+            Self::Logout(args) => args.run(app).await,
             Self::Completions { shell } => manual::completions(definition(), shell).await,
             Self::Man => manual::man_page(definition()).await,
             Self::DemoServer => demo::serve().await.map(|()| Exit::Done),
