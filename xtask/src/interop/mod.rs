@@ -2,6 +2,7 @@
 
 mod calls;
 mod cleanup;
+mod login;
 mod servers;
 
 use crate::{process::Run, workspace};
@@ -32,6 +33,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     let features = Command::new(&library_user).arg("features").arg(servers.config()).run();
     outcomes.push(("the rest of the protocol, through the library".into(), features));
     outcomes.extend(cleanup::check(&weft, &library_user, &servers));
+    outcomes.extend(login::check(&weft, &servers.protected, &servers.folder)?);
 
     for (name, outcome) in &outcomes {
         match outcome {

@@ -43,12 +43,15 @@ impl Installed {
 /// The HTTP servers run until this is dropped.
 pub(super) struct Servers {
     pub(super) folder: PathBuf,
+    /// The URL of the server that needs a sign-in, which is in no config.
+    pub(super) protected: String,
     listening: Vec<(Service, SocketAddr)>,
 }
 
 impl Servers {
     pub(super) fn start(installed: &Installed) -> Result<Self> {
-        let mut servers = Self { folder: workspace::target().join("interop"), listening: Vec::new() };
+        let mut servers =
+            Self { folder: workspace::target().join("interop"), protected: String::new(), listening: Vec::new() };
         fs::create_dir_all(&servers.folder)?;
         fs::write(servers.note(), NOTE)?;
         let entries = servers.entries(installed)?;
@@ -94,6 +97,7 @@ impl Servers {
         let sse = self.listen("everything-sse", "/sse", |port| node("sse", port))?;
         let sdk = self.listen("sdk-http", "/mcp", |port| script("sdk.py", port))?;
         let fast = self.listen("fast-http", "/mcp", |port| script("fast.py", port))?;
+        self.protected = self.listen("protected", "/mcp", |port| script("protected.py", port))?;
         // Without it, the oldest time server fails in zones whose short name is no zone's name.
         let utc = ["--local-timezone", "UTC"];
         let path = format!("{}:{}", installed.uv.display(), env::var("PATH")?);
