@@ -2,8 +2,8 @@
 
 use crate::exit::{Exit, Failure, Result};
 use crate::{folders, input::Deadline, platform::Signals, prefixes, sources::Sources, terminal};
-use mcp_client::{oauth::FileStore, quota::FileQuotas};
 use mcp_client::{Config, Error, ErrorKind, Exposed, Host, Hub, HubBuilder, Merged, State, Status};
+use mcp_client::{oauth::FileStore, quota::FileQuotas};
 use std::cell::OnceCell;
 use tokio::sync::Mutex;
 

@@ -41,6 +41,12 @@ impl Refusal {
         };
         let is_whole = tokio::time::timeout(BODY_WAIT, read).await.unwrap_or(false);
         let credentials = reply.credentials.as_deref();
+        // A challenge may quote the token that it refuses.
+        for (_, challenge) in reply.headers.iter_mut().filter(|(name, _)| *name == WWW_AUTHENTICATE) {
+            if let Ok(masked) = endpoint.mask(challenge.as_bytes(), credentials).into_bytes().try_into() {
+                *challenge = masked;
+            }
+        }
         Self {
             status: reply.status,
             location: reply.location(),

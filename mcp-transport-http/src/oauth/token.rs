@@ -80,6 +80,9 @@ impl<'a> TokenClient<'a> {
             let error = answer.refusal(&format!("{what} at {}", quote(&self.terms.issuer)), &secrets);
             return Err(Failure { error, code: answer.error_code().filter(|_| !answer.is_outage()) });
         };
+        if HeaderValue::from_str(&access_token).is_err() {
+            return Err(denied(format!("{} issued a token that no header can hold", quote(&self.terms.issuer))).into());
+        }
         let seconds = &answer.json["expires_in"];
         let seconds = seconds.as_f64().or_else(|| seconds.as_str()?.parse().ok()).filter(|seconds| *seconds > 0.0);
         Ok(Token {

@@ -139,7 +139,11 @@ impl State {
     fn call(&mut self, seen: &Seen, form: Form) -> (u16, String, Value) {
         let sent = seen.header("authorization").and_then(|value| value.split(' ').nth(1)).unwrap_or_default();
         match (self.access.get(sent).filter(|_| !self.refuses_every_token), self.required_scope) {
-            (None, _) => (401, self.challenge.clone(), format!("bad token {sent}").into()),
+            (None, _) => (
+                401,
+                format!(r#"{} error_description="bad {sent}""#, self.challenge),
+                format!("bad token {sent}").into(),
+            ),
             _ if lacks_nonce(&form) => (401, r#"DPoP error="use_dpop_nonce""#.into(), Value::Null),
             (Some(granted), Some(scope)) if !granted.contains(scope) => {
                 (403, format!(r#"Bearer error="insufficient_scope", scope="{scope}""#), Value::Null)
