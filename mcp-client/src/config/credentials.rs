@@ -73,7 +73,16 @@ fn hide_in_argument(text: &str, is_next: &mut bool, found: Found<'_>) -> String 
     if std::mem::take(is_next) && !text.starts_with('-') {
         return conceal(text, found).into();
     }
-    // An argument may itself be a command line, a header, a connection string or JSON.
+    let is_name = |name: &str| is_secret_name(name) && !name.contains([' ', ';', ',', '/', '=', '{']);
+    match text.split_once('=') {
+        Some((name, value)) if is_name(name) => format!("{name}={}", conceal(value, found)),
+        _ if text.contains("://") && !text.contains([' ', '\n', '"']) => hide_in_url(text, found),
+        _ => hide_in_words(text, is_next, found),
+    }
+}
+
+/// For an argument that is itself a command line, a header, a connection string or JSON.
+fn hide_in_words(text: &str, is_next: &mut bool, found: Found<'_>) -> String {
     let mut hidden = String::with_capacity(text.len());
     let mut in_header = false;
     for piece in text.split_inclusive([' ', '\n', ';', ',']) {
@@ -117,6 +126,8 @@ fn hide_in_url(url: &str, found: Found<'_>) -> String {
     if let Some(at) = authority.rfind('@').or_else(|| rest.find('@').filter(|_| is_cut)) {
         let userinfo = &rest[..at];
         found(userinfo);
+        #[cfg(feature = "http")]
+        found(&basic_token(userinfo));
         userinfo.splitn(2, ':').for_each(&mut *found);
         hidden += HIDDEN;
         rest = &rest[at..];
@@ -135,6 +146,14 @@ fn hide_in_url(url: &str, found: Found<'_>) -> String {
         }
     }
     hidden
+}
+
+/// `userinfo` as a server receives it, after `Basic`.
+#[cfg(feature = "http")]
+fn basic_token(userinfo: &str) -> String {
+    use base64::{Engine, engine::general_purpose::STANDARD};
+    let (user, password) = userinfo.split_once(':').unwrap_or((userinfo, ""));
+    STANDARD.encode(percent_decode_str(&format!("{user}:{password}")).collect::<Vec<_>>())
 }
 
 /// `***`, unless `value` is only the name of a variable.

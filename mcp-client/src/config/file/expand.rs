@@ -62,6 +62,13 @@ impl Expander<'_> {
         out
     }
 
+    /// Expands every variable.
+    pub(super) fn variables(self, text: &str) -> Expanded {
+        let mut out = Expanded::default();
+        self.scan(text, &mut out, 0);
+        out
+    }
+
     /// The variable `name`, after `before`.
     pub(super) fn variable(self, before: &str, name: &str) -> Expanded {
         let mut out = Expanded::literal(before);
@@ -115,7 +122,7 @@ impl Expander<'_> {
         let name = prefix(&text[open..], is_name);
         let after = &text[open + name.len()..];
         let has_source = after.strip_prefix(':').is_some_and(|rest| {
-            !rest.starts_with(|c: char| "+=?".contains(c) || (c.is_ascii_digit() && name != "input"))
+            !rest.starts_with(|c: char| "+=".contains(c) || (c.is_ascii_digit() && name != "input"))
         });
         if !(text.starts_with("${/}") || (starts_name(name) && (after.starts_with('}') || has_source))) {
             return None;

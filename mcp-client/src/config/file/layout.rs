@@ -71,9 +71,10 @@ impl Layout {
                     found |= layout.add_julep(value);
                     continue;
                 }
+                "gateway" if &**key == "gateway" => continue,
                 _ => {
                     if let Some(meant) =
-                        closest(key, ["mcpServers", "mcp_servers", "context_servers", "servers"]).first()
+                        closest(key, ["mcpServers", "mcp_servers", "context_servers", "servers", "gateway"]).first()
                     {
                         layout.warnings.push(format!("`{key}` is not read; did you mean `{meant}`?"));
                     }

@@ -170,8 +170,11 @@ impl Server {
 fn read_entry(entry: &Value, scope: Option<&Scope<'_>>) -> Result<Server> {
     let mut draft = Draft::new(Dialect::PLAIN, scope);
     draft.read(&Node::from_json(entry, 0).ok_or_else(|| refuse("the entry is nested too deeply"))?, 0);
-    let server = draft.finish(None);
-    if let Address::Invalid(reason) = &server.address { Err(refuse(reason)) } else { Ok(server) }
+    let (is_sound, server) = (draft.is_sound(), draft.finish(None));
+    match &server.address {
+        Address::Invalid(reason) if !is_sound => Err(refuse(reason)),
+        _ => Ok(server),
+    }
 }
 
 fn input_defaults(root: &Node) -> impl Iterator<Item = (String, String)> {

@@ -152,7 +152,7 @@ impl<'a> Draft<'a> {
     }
 
     pub(super) fn env(&mut self, field: &Field<'_>) -> Outcome {
-        let pairs = field.pairs()?;
+        let pairs = field.pairs(false)?;
         let names: HashSet<_> = pairs.iter().map(|(name, _)| *name).collect();
         for parts in [&mut self.real, &mut self.shown] {
             parts.process.env.retain(|(name, _)| !names.contains(name.as_str()));
@@ -196,7 +196,7 @@ impl<'a> Draft<'a> {
 
     /// With `by_variable`, each value is the name of a variable.
     pub(super) fn headers(&mut self, field: &Field<'_>, by_variable: bool) -> Outcome {
-        for (name, value) in field.pairs()?.into_iter().filter_map(|(name, value)| Some((name, value?))) {
+        for (name, value) in field.pairs(true)?.into_iter().filter_map(|(name, value)| Some((name, value?))) {
             let key = format!("{}.{name}", field.key);
             let value = if by_variable { self.variable(&key, "", value)? } else { self.expand(&key, value) };
             self.set_header(name, value);
@@ -221,7 +221,8 @@ impl<'a> Draft<'a> {
     pub(super) fn arguments(&mut self, key: &str, node: &Node) -> Outcome<Map<String, Value>> {
         let mut string = |name: &str, text: &str| {
             // A tool's argument is no path of ours, so its `~` stays.
-            let value = if text.contains('$') { self.expand(key, text).value } else { text.into() };
+            let value = self.trusted().map_or_else(|_| Expanded::literal(text), |expander| expander.variables(text));
+            let value = self.note(key, value).value;
             if credentials::is_secret_name(name) {
                 credentials::add(&mut self.server.secrets, &value);
             }

@@ -35,12 +35,12 @@ impl<'a> Field<'a> {
         self.texts()?.into_iter().map(without_variables).collect()
     }
 
-    /// The members of `env` or `headers`. A null value is `None`.
-    pub(super) fn pairs(&self) -> Outcome<Vec<(&'a str, Option<&'a str>)>> {
+    /// The members of `env` or `headers`. A null value is `None`. .NET has variables with `:` in their names.
+    pub(super) fn pairs(&self, is_header: bool) -> Outcome<Vec<(&'a str, Option<&'a str>)>> {
         let Node::Map(members) = self.node else { return Err("must be a map of names to values".into()) };
         let members = members.iter().filter(|member| !is_remark(&member.key) || member.key.starts_with("x-"));
         let pairs = members.map(|member| match (member.key.trim(), &member.value) {
-            (name, _) if name.is_empty() || name.contains(['=', ' ']) => {
+            (name, _) if name.is_empty() || name.contains(['=', ' ']) || (is_header && name.contains(':')) => {
                 Err("has a name that is empty, or that runs into its value".into())
             }
             (name, value) if value.is_null() => Ok((name, None)),

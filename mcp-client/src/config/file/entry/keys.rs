@@ -58,9 +58,9 @@ const REPEATS: &[(&str, Repeat)] =
 #[rustfmt::skip]
 pub(super) static KEYS: &[Key] = &[
     // Where the server is.
-    theirs(&["httpUrl"], |d, f| { d.kind = Some(Kind::Remote(Http)); d.text(f, |p, url| p.remote.url = url) }),
-    ours(&["url", "serverUrl", "http_url"], url),
-    ours(&["type", "transport", "transportType"], |d, f| f.choice(TYPES).map(|kind| d.kind = Some(kind))).adding_up(),
+    ours(&["type", "transport", "transportType"], kind).adding_up(),
+    ours(&["url", "serverUrl"], |d, f| d.text(f, |p, url| p.remote.url = url)),
+    theirs(&["httpUrl"], http_url),
     ours(&["command", "command.path"], |d, f| d.command(f)),
     ours(&["args", "command.args"], |d, f| d.texts(f, |p, arg| p.process.args.push(arg))),
     ours(&["auto_setup.provider"], |d, f| f.choice(&[("uvx", false), ("npx", true)]).map(|npx| d.launch_with(npx))),
@@ -188,9 +188,19 @@ pub(super) fn is_group(key: &str) -> bool {
         .any(|group| same_key(group, key))
 }
 
-fn url(draft: &mut Draft<'_>, field: &Field<'_>) -> Outcome {
-    // As in Gemini CLI, `httpUrl` wins.
-    if draft.kind.is_some() { Ok(()) } else { draft.text(field, |parts, url| parts.remote.url = url) }
+/// Gemini CLI's `httpUrl`, and Julep's `http_url`.
+fn http_url(draft: &mut Draft<'_>, field: &Field<'_>) -> Outcome {
+    draft.kind.get_or_insert(Kind::Remote(Http));
+    draft.text(field, |parts, url| parts.remote.url = url)
+}
+
+fn kind(draft: &mut Draft<'_>, field: &Field<'_>) -> Outcome {
+    let kind = field.choice(TYPES)?;
+    if *draft.kind.get_or_insert(kind) == kind {
+        Ok(())
+    } else {
+        Err("disagrees with another key about the transport".into())
+    }
 }
 
 fn cwd(draft: &mut Draft<'_>, field: &Field<'_>) -> Outcome {
@@ -240,6 +250,9 @@ fn include_tools(draft: &mut Draft<'_>, field: &Field<'_>) -> Outcome {
 /// An allow list in GitHub Copilot's files, and settings by tool in Codex's.
 fn tools(draft: &mut Draft<'_>, field: &Field<'_>) -> Outcome {
     match field.node {
+        Node::Map(tools) if tools.iter().any(|tool| matches!(tool.value, Node::List(_))) => {
+            Err("cannot hold lists; write `include_tools` or `exclude_tools`".into())
+        }
         Node::Map(tools) => {
             let off =
                 tools.iter().filter(|tool| tool.value.get("enabled").unwrap_or(&tool.value).flag() == Some(false));
@@ -272,4 +285,30 @@ fn tool_defaults(draft: &mut Draft<'_>, field: &Field<'_>) -> Outcome {
         draft.server.tool_defaults.insert(tool.key.to_string(), arguments);
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::KEYS;
+    use serde_json::Value;
+    use std::collections::BTreeSet;
+
+    #[test]
+    fn no_two_names_fold_to_the_same() {
+        assert_eq!(super::spellings().count(), KEYS.iter().map(|key| key.names.len()).sum::<usize>());
+    }
+
+    #[test]
+    fn the_json_schema_has_exactly_our_keys() {
+        let schema: Value = serde_json::from_str(include_str!("../../../../config.schema.json")).unwrap();
+        let mut documented = BTreeSet::new();
+        for (key, property) in schema["$defs"]["server"]["properties"].as_object().unwrap() {
+            match property["properties"].as_object().filter(|_| super::is_group(key)) {
+                Some(inner) => documented.extend(inner.keys().map(|inner| format!("{key}.{inner}"))),
+                None => _ = documented.insert(key.clone()),
+            }
+        }
+        let read: BTreeSet<_> = KEYS.iter().filter(|key| key.is_ours).map(|key| key.names[0].to_owned()).collect();
+        assert_eq!(documented, read);
+    }
 }

@@ -32,7 +32,8 @@ impl Draft<'_> {
             let key = &keys::KEYS[*row];
             self.line = field.line;
             let outcome = match index.checked_sub(1).map(|previous| &fields[previous]) {
-                Some((same, other)) if same == row && !key.adds_up && other.node != field.node => {
+                Some((same, other)) if same == row && other.node == field.node => Ok(()),
+                Some((same, other)) if same == row && !key.adds_up => {
                     Err(format!("disagrees with `{}`; keep one", other.key))
                 }
                 _ => (key.read)(self, field),
@@ -63,6 +64,11 @@ impl Draft<'_> {
                 },
             }
         }
+    }
+
+    /// Whether nothing is wrong, beyond a variable that a disabled server does not need yet.
+    pub(super) fn is_sound(&self) -> bool {
+        self.faults.iter().all(|fault| fault.is_unset && !self.server.enabled)
     }
 
     /// The server. If anything was wrong, its address is `Invalid`, and says where in `file`.

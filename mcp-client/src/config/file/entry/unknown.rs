@@ -32,7 +32,7 @@ fn meant_restriction(key: &str) -> Option<&'static str> {
     };
     if says(&EXCLUDING) || key == "toolfilter" {
         Some("exclude_tools")
-    } else if says(&INCLUDING) {
+    } else if says(&INCLUDING) || key == "tool" {
         Some("include_tools")
     } else if ["isdisabled", "isenabled", "isactive", "active"].contains(&key) {
         Some("enabled")

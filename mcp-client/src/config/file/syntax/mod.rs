@@ -94,6 +94,10 @@ impl Mistake {
             what += "; in a Windows path, write `\\\\` or `/` for each `\\`";
         } else if written.contains(['“', '”', '‘', '’']) {
             what += "; this line has curly quotes, where straight ones are needed";
+        } else if written.starts_with("```") {
+            what += "; remove the Markdown fence around the text";
+        } else if let Some(index) = text.lines().take(line).position(|line| line.contains('\u{a0}')) {
+            what += &format!("; line {} has a no-break space, where a plain one may be needed", index + 1);
         }
         Self { line, column, what }
     }

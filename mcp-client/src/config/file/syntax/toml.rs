@@ -9,6 +9,9 @@ pub(super) fn parse(text: &str) -> Result<Node, Mistake> {
     let lines = Lines::of(text);
     let table = toml::de::DeTable::parse(text)
         .map_err(|error| lines.mistake(error.span().map_or(0, |span| span.start), error.message().into()))?;
+    if table.get_ref().is_empty() {
+        return Ok(Node::Null);
+    }
     convert(&Spanned::new(table.span(), DeValue::Table(table.into_inner())), &lines, 0)
 }
 
