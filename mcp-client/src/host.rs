@@ -37,6 +37,13 @@ impl Host {
         }
     }
 
+    /// Replaces the version that servers are told.
+    #[must_use]
+    pub fn version(mut self, version: impl Into<String>) -> Self {
+        Arc::make_mut(&mut self.identity).version = version.into();
+        self
+    }
+
     /// Answers servers' questions.
     #[must_use]
     pub fn handlers(self, handlers: Handlers) -> Self {
