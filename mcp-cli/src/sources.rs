@@ -95,6 +95,22 @@ impl Sources {
         }
     }
 
+    /// The words that give another `weft` the same servers, whatever its working folder and environment.
+    pub(crate) fn as_arguments(&self) -> Result<Vec<String>> {
+        let is_default = self.files.is_empty() && env::var_os("WEFT_CONFIG").is_none_or(|path| path.is_empty());
+        let mut words: Vec<OsString> = Vec::new();
+        for path in if is_default { Vec::new() } else { self.paths()? } {
+            Config::load(&path)?;
+            words.extend(["--config".into(), std::path::absolute(path)?.into()]);
+        }
+        words.extend(self.demo.then(|| "--demo".into()));
+        words.extend(self.url.iter().flat_map(|url| ["--url".into(), url.into()]));
+        words.extend(self.headers.iter().flat_map(|header| ["--header".into(), header.into()]));
+        words.extend(self.command.iter().flat_map(|command| ["--".into()].into_iter().chain(command.clone())));
+        let text = |word: OsString| word.into_string().map_err(|_| Failure::usage("an argument is not valid Unicode"));
+        words.into_iter().map(text).collect()
+    }
+
     fn remote(&self) -> Result<Option<Server>> {
         let url = match &self.url[..] {
             [] if self.headers.is_empty() => return Ok(None),

@@ -3,6 +3,7 @@
 mod batch;
 mod call;
 mod config;
+mod install;
 mod login;
 mod manual;
 mod prompt;
@@ -10,6 +11,7 @@ mod prompts;
 mod query;
 mod read;
 mod resources;
+mod serve;
 mod shell;
 mod status;
 mod tools;
@@ -27,6 +29,13 @@ pub(crate) enum Command {
     Config(config::Args),
     Login(login::Args),
     Logout(login::LogoutArgs),
+    Serve(serve::Args),
+    /// Add the gateway to an editor's config
+    #[command(after_help = install::EXAMPLES)]
+    Install(install::Args),
+    /// Take the gateway out of an editor's config
+    #[command(after_help = install::EXAMPLES)]
+    Uninstall(install::Args),
     /// Print the completion script for a shell
     #[command(hide = true)]
     Completions {
@@ -42,7 +51,7 @@ pub(crate) enum Command {
 impl Command {
     /// Whether the command awaits [`App::signal`] itself. Any other is dropped at the first signal.
     pub(crate) fn handles_signals(&self) -> bool {
-        matches!(self, Self::Shell(_))
+        matches!(self, Self::Shell(_) | Self::Serve(_))
     }
 
     pub(crate) async fn run(self, app: &App, definition: fn() -> clap::Command) -> Result<Exit> {
@@ -53,6 +62,9 @@ impl Command {
             Self::Config(args) => args.run(app).await,
             Self::Login(args) => args.run(app).await,
             Self::Logout(args) => args.run(app).await,
+            Self::Serve(args) => args.run(app).await,
+            Self::Install(args) => args.install(app).await,
+            Self::Uninstall(args) => args.uninstall().await,
             Self::Completions { shell } => manual::completions(definition(), shell).await,
             Self::Man => manual::man_page(definition()).await,
             Self::DemoServer => demo::serve().await.map(|()| Exit::Done),

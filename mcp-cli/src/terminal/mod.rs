@@ -2,6 +2,7 @@
 
 mod activity;
 pub(crate) mod form;
+pub(crate) mod log;
 
 pub(crate) use activity::{spin, with_progress};
 
