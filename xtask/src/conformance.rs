@@ -1,6 +1,6 @@
 //! `cargo xtask conformance`: our corpus on every transport, or the official suite against our client.
 
-use crate::{process::Run, tools, workspace};
+use crate::{gateway, process::Run, tools, workspace};
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 use std::{fs, path::Path, process::Command};
@@ -25,7 +25,7 @@ const MAY_SKIP: &[(&str, &str)] = &[
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
-    /// Run the official suite's client scenarios instead. Needs Node.js 22
+    /// Run the official suite's scenarios instead, for the client and the gateway. Needs Node.js 22
     #[arg(long)]
     official: bool,
     /// Only the cases or scenarios whose name contains this
@@ -53,7 +53,8 @@ fn official(ours: &Path, filter: &str) -> Result<()> {
     let suite = tools::npm("conformance", &[SUITE])?.join("conformance");
     let listing = Command::new(&suite).args(["list", "--client"]).read()?;
     let scenarios: Vec<_> = listing.lines().filter_map(scenario).filter(|(name, _)| name.contains(filter)).collect();
-    ensure!(!scenarios.is_empty(), "the suite lists no such scenario");
+    let served = gateway::suite::run(&suite, filter)?;
+    ensure!(served > 0 || !scenarios.is_empty(), "the suite lists no such scenario");
     let (mut runs, mut failures) = (0, 0);
     for (name, revisions) in &scenarios {
         for revision in revisions {

@@ -5,6 +5,7 @@ mod ci;
 mod conformance;
 mod dist;
 mod fuzz;
+mod gateway;
 mod interop;
 mod process;
 mod soak;

@@ -37,6 +37,11 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     let is_chosen = |name: &str| options.only.as_ref().is_none_or(|only| only.is_match(name));
     let cases: Vec<_> = cases::all().into_iter().filter(|case| is_chosen(&case.to_string())).collect();
     let builds_clean = !options.quick && is_chosen(CLEAN_BUILD);
+    let gateway_is_met = !is_chosen("gateway") || crate::gateway::bench::run(options.quick, measure::build)?;
+    ensure!(!options.check || gateway_is_met, "the gateway missed a target");
+    if cases.is_empty() && !builds_clean && is_chosen("gateway") {
+        return Ok(());
+    }
     ensure!(builds_clean || !cases.is_empty(), "no case matches; they are named like `http text-16M legacy`");
     for package in cases.iter().flat_map(|case| clients(case).chain(["fixture"])).collect::<BTreeSet<_>>() {
         measure::build(package).run()?;

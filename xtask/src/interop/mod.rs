@@ -5,7 +5,7 @@ mod cleanup;
 mod login;
 mod servers;
 
-use crate::{process::Run, workspace};
+use crate::{gateway, process::Run, workspace};
 use anyhow::{Result, ensure};
 use servers::{Installed, Servers};
 use std::process::Command;
@@ -23,7 +23,7 @@ type Outcome = (String, Result<()>);
 pub(crate) fn run(options: &Options) -> Result<()> {
     let installed = Installed::get()?;
     if options.install_only {
-        return Ok(());
+        return gateway::interop::install().map(drop);
     }
     let weft = workspace::binary("weft")?;
     let library_user = weft.with_file_name("interop");
@@ -34,6 +34,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     outcomes.push(("the rest of the protocol, through the library".into(), features));
     outcomes.extend(cleanup::check(&weft, &library_user, &servers));
     outcomes.extend(login::check(&weft, &servers.protected, &servers.folder)?);
+    outcomes.extend(gateway::interop::check(&weft, &installed.sdk_2, &installed.sdk_1_30)?);
 
     for (name, outcome) in &outcomes {
         match outcome {

@@ -22,8 +22,8 @@ pub(super) const NOTE: &str = "Grüße, 世界";
 /// The folders that hold each set's commands.
 pub(super) struct Installed {
     npm: PathBuf,
-    sdk_2: PathBuf,
-    sdk_1_30: PathBuf,
+    pub(super) sdk_2: PathBuf,
+    pub(super) sdk_1_30: PathBuf,
     sdk_1_6: PathBuf,
     uv: PathBuf,
 }
