@@ -40,7 +40,8 @@ for (const server of servers.split(",")) {
   const progress: number[] = [];
   const call = async (tool: string, args: object): Promise<string> => {
     const params = { name: `${server}__${tool}`, arguments: args };
-    const reporting = { onprogress: (report: { progress: number }) => progress.push(report.progress) };
+    // The SDK 2 also reports each round of questions as progress.
+    const reporting = tool === "count" ? { onprogress: (it: { progress: number }) => progress.push(it.progress) } : {};
     const result = await (isModern ? client.callTool(params, reporting) : client.callTool(params, undefined, reporting));
     return result.content[0].text;
   };
