@@ -7,6 +7,7 @@ mod failures;
 mod home;
 #[cfg(unix)]
 mod scripted;
+mod serve;
 #[cfg(unix)]
 mod signals;
 mod sources;
