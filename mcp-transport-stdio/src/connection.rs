@@ -51,6 +51,7 @@ impl Transport for Connection {
     fn diagnostics(&self) -> Diagnostics {
         let mut diagnostics = self.mux.diagnostics();
         diagnostics.stderr = self.stderr.lines();
+        diagnostics.last_words = self.stderr.cause();
         diagnostics
     }
 }

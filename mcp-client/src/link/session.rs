@@ -154,8 +154,7 @@ impl Session {
     /// What the server last wrote besides messages, which often says why it does not answer.
     pub(crate) fn add_clues(&self, error: crate::Error) -> crate::Error {
         let diagnostics = self.transport.diagnostics();
-        let last_line = diagnostics.stderr.last().map(|line| mcp_protocol::excerpt(line.as_bytes()));
-        let clues = [("its last line on stderr", last_line), ("its last stray output", diagnostics.noise)];
+        let clues = [("its last words on stderr", diagnostics.last_words), ("its last stray output", diagnostics.noise)];
         clues.into_iter().fold(error, |error, (what, clue)| match clue {
             Some(clue) => error.and(format_args!("{what}: {clue}")),
             None => error,

@@ -96,6 +96,8 @@ pub trait Transport: Send + Sync + 'static {
 pub struct Diagnostics {
     /// The last lines of its standard error.
     pub stderr: Vec<String>,
+    /// The few of those lines that could explain a failure, leaving out complaints about the era probe.
+    pub last_words: Option<String>,
     /// The last thing that stood where a message should.
     pub noise: Option<String>,
 }
