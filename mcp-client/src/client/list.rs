@@ -49,8 +49,10 @@ impl Flight {
         let mirrors_headers = session.version().is_modern() && session.transport.mirrors_headers();
         let prepare = |tool: Tool| ToolSpec::listed(tool, mirrors_headers);
         let tools = self.list(&session, |offers| offers.tools.is_some(), uncached, prepare).await?;
-        // The old listing is dropped outside the lock.
-        let _old = session.tools.lock().replace(tools.clone());
+        // A list is usually unchanged. Keeping the old one then shares its memory and its compiled schemas.
+        let old = session.tools.lock().clone();
+        let tools = old.filter(|old| **old == *tools && old.set_aside() == tools.set_aside()).unwrap_or(tools);
+        *session.tools.lock() = Some(tools.clone());
         Ok(tools)
     }
 

@@ -154,7 +154,8 @@ impl Session {
     /// What the server last wrote besides messages, which often says why it does not answer.
     pub(crate) fn add_clues(&self, error: crate::Error) -> crate::Error {
         let diagnostics = self.transport.diagnostics();
-        let clues = [("its last words on stderr", diagnostics.last_words), ("its last stray output", diagnostics.noise)];
+        let clues =
+            [("its last words on stderr", diagnostics.last_words), ("its last stray output", diagnostics.noise)];
         clues.into_iter().fold(error, |error, (what, clue)| match clue {
             Some(clue) => error.and(format_args!("{what}: {clue}")),
             None => error,

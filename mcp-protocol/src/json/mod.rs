@@ -5,10 +5,12 @@ pub(crate) mod open;
 mod decode;
 mod object;
 mod raw;
+mod string;
 mod unicode;
 
 pub use decode::Decode;
 pub(crate) use decode::decode;
 pub use object::Object;
 pub use raw::Json;
+pub(crate) use string::{LongString, StringBytes};
 pub(crate) use unicode::utf8;

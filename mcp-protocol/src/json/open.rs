@@ -46,14 +46,16 @@ pub(crate) fn salvage_field<T: Decode>(members: &mut Object, key: &str, field: &
 }
 
 /// Declares a struct whose unknown members are kept in `extra`. Each field is `name: Type = "wireName"`; those inside
-/// `optional { }` become `Option`s. A required member that is missing or `null` takes its default.
+/// `optional { }` become `Option`s, and a string among them can be read `=> LongString`.
+///
+/// A required member that is missing or `null` takes its default.
 macro_rules! open_struct {
     (
         $(#[$doc:meta])*
         $name:ident $(<$item:ident: $bound:path>)? {
             $( $(#[$required_doc:meta])* $required:ident: $required_type:ty = $required_key:expr, )*
         }
-        $( optional { $( $(#[$optional_doc:meta])* $optional:ident: $optional_type:ty = $optional_key:expr, )* } )?
+        $( optional { $( $(#[$optional_doc:meta])* $optional:ident: $optional_type:ty = $optional_key:expr $(=> $via:ty)?, )* } )?
     ) => {
         $(#[$doc])*
         #[derive(Debug, Clone, Default, PartialEq)]
@@ -99,7 +101,9 @@ macro_rules! open_struct {
                         while let Some($crate::json::open::Key(key)) = map.next_key()? {
                             match &*key {
                                 $( key if key == $required_key => value.$required = map.next_value()?, )*
-                                $($( key if key == $optional_key => value.$optional = map.next_value()?, )*)?
+                                $($( key if key == $optional_key => {
+                                    value.$optional = map.next_value $(::<Option<$via>>)? ()? $(.map(<String as From<$via>>::from))?;
+                                } )*)?
                                 _ => value.extra.push(key.into_owned(), map.next_value()?),
                             }
                         }

@@ -1,12 +1,12 @@
 //! Finds the top-level members of a message without decoding their values.
 
-use crate::json::open::Key;
+use crate::json::StringBytes;
 use bytes::Bytes;
 use serde::{Deserialize, de::IgnoredAny};
-use std::ops::Range;
+use std::{borrow::Cow, ops::Range};
 
 /// Where each member's value lies in the frame. A `null` counts as absent, except as a result.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(super) struct Envelope {
     pub(super) id: Option<Range<usize>>,
     pub(super) method: Option<Range<usize>>,
@@ -22,9 +22,9 @@ pub(super) struct Envelope {
 /// How much of a frame to read.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Scan {
-    /// Once the id is known, take a result to fill the rest of the frame, unread. The one pass that decodes it will
-    /// find out if it does not.
-    UntilResult,
+    /// Jump over a result that is an object, to the last `}` that could close it. The one pass that decodes the
+    /// result will find out if that was wrong.
+    AroundResult,
     Whole,
 }
 
@@ -32,29 +32,45 @@ impl Envelope {
     /// Reads the object that `frame` starts with.
     pub(super) fn scan(frame: &[u8], scan: Scan) -> Option<Self> {
         let mut cursor = Cursor { frame, at: 0 };
-        let mut envelope = Self::default();
         cursor.eat(b'{')?;
+        Self::default().read_members(cursor, scan)
+    }
+
+    fn read_members(mut self, mut cursor: Cursor<'_>, scan: Scan) -> Option<Self> {
         loop {
-            let Key(key) = cursor.read()?;
-            cursor.eat(b':')?;
-            if scan == Scan::UntilResult && key == "result" && envelope.is_routable() && cursor.peek() == Some(b'{') {
-                envelope.result = Some(cursor.at..frame.trim_ascii_end().len() - 1);
-                return Some(envelope);
+            let key = cursor.key()?;
+            if scan == Scan::AroundResult && *key == *b"result" && cursor.peek() == Some(b'{') {
+                match self.clone().jump_over_result(&cursor).filter(Self::is_routable) {
+                    Some(whole) => return Some(whole),
+                    // It may be cut short, which its caller should hear rather than wait.
+                    None if self.is_routable() => return Some(self),
+                    None => {}
+                }
             }
             let value = cursor.skip()?;
-            let present = (&frame[value.clone()] != b"null").then(|| value.clone());
+            let present = (&cursor.frame[value.clone()] != b"null").then(|| value.clone());
             match &*key {
-                "jsonrpc" => envelope.versioned = true,
-                "id" => envelope.id = present,
-                "method" => envelope.method = present,
-                "params" => envelope.params = present,
-                "result" => envelope.result = Some(value),
-                "error" => envelope.error = present,
-                _ => envelope.foreign = true,
+                b"jsonrpc" => self.versioned = true,
+                b"id" => self.id = present,
+                b"method" => self.method = present,
+                b"params" => self.params = present,
+                b"result" => self.result = Some(value),
+                b"error" => self.error = present,
+                _ => self.foreign = true,
             }
             if cursor.eat(b',').is_none() {
-                return cursor.eat(b'}').map(|()| envelope);
+                return cursor.eat(b'}').map(|()| self);
             }
+        }
+    }
+
+    fn jump_over_result(mut self, &Cursor { frame, at: start }: &Cursor<'_>) -> Option<Self> {
+        let last = frame.trim_ascii_end().len() - 1;
+        let mut cursor = Cursor { frame, at: start + frame[start..last].iter().rposition(|byte| *byte == b'}')? + 1 };
+        self.result = Some(start..cursor.at);
+        match cursor.eat(b',') {
+            Some(()) => self.read_members(cursor, Scan::Whole),
+            None => cursor.eat(b'}').map(|()| self),
         }
     }
 
@@ -99,6 +115,12 @@ impl<'a> Cursor<'a> {
         let value = values.next()?.ok()?;
         self.at += values.byte_offset();
         Some(value)
+    }
+
+    /// Reads a member's name, and the colon after it.
+    fn key(&mut self) -> Option<Cow<'a, [u8]>> {
+        let StringBytes(key) = self.read()?;
+        self.eat(b':').map(|()| key)
     }
 
     fn skip(&mut self) -> Option<Range<usize>> {

@@ -21,7 +21,7 @@ impl Message {
     ///
     /// The method decides before the id does, because each side numbers its own requests.
     pub fn parse(frame: Bytes) -> Option<Self> {
-        let envelope = Envelope::scan(&frame, Scan::UntilResult)?;
+        let envelope = Envelope::scan(&frame, Scan::AroundResult)?;
         let id = envelope.id.clone().map(|id| RequestId::parse(&frame[id]));
         if let Some(method) = envelope.method {
             // A JSON log line may have a `method` too, and must never be answered.

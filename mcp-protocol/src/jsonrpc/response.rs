@@ -64,6 +64,9 @@ impl Response {
     fn exact_result(&self) -> Result<Json, ResponseError> {
         let malformed = |why| ResponseError::Malformed(serde_json::Error::custom(why));
         let envelope = Envelope::scan(&self.frame, Scan::Whole).ok_or_else(|| malformed("it is not valid JSON"))?;
+        if envelope.id.and_then(|id| RequestId::parse(&self.frame[id])) != self.id {
+            return Err(malformed("it runs into another message"));
+        }
         if let Some(error) = envelope.error {
             let text = utf8(&self.frame[error]);
             let bare = |_| RpcError::new(RpcError::INTERNAL_ERROR, decode(&text).unwrap_or_else(|_| text.to_string()));

@@ -1,7 +1,7 @@
 //! Blocks of text, media and resources.
 
 use super::ResourceContents;
-use crate::Object;
+use crate::{Object, json::LongString};
 
 open_enum! {
     /// What a [`Content`] block holds, and so which of its fields are set.
@@ -31,9 +31,9 @@ open_struct! {
         kind: ContentKind = "type",
     } optional {
         /// The text.
-        text: String = "text",
+        text: String = "text" => LongString,
         /// The image or audio, in Base64.
-        data: String = "data",
+        data: String = "data" => LongString,
         /// The media type of `data` or `uri`.
         mime_type: String = "mimeType",
         /// The linked resource.

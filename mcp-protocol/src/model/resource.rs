@@ -1,7 +1,7 @@
 //! Resources, their templates and their contents.
 
 use super::{Annotations, CacheScope, Listed, ResultType, result::outcome};
-use crate::{Object, method};
+use crate::{Object, json::LongString, method};
 
 open_struct! {
     /// Data that a server offers to be read.
@@ -74,9 +74,9 @@ open_struct! {
         /// Its media type.
         mime_type: String = "mimeType",
         /// The text.
-        text: String = "text",
+        text: String = "text" => LongString,
         /// The bytes, in Base64.
-        blob: String = "blob",
+        blob: String = "blob" => LongString,
         /// Metadata.
         meta: Object = "_meta",
     }

@@ -127,3 +127,15 @@ fn deep_nesting_does_not_overflow_the_stack() {
     assert_eq!(read.result::<Object>().unwrap().get("deep").unwrap().as_str(), nest);
     assert!(read.result::<Value>().is_err());
 }
+
+#[test]
+fn two_responses_on_one_line_never_swap_results() {
+    let id_last = |id| format!(r#"{{"result":{{"for":{id}}},"jsonrpc":"2.0","id":{id}}}"#);
+    let id_first = |id| format!(r#"{{"jsonrpc":"2.0","id":{id},"result":{{"for":{id}}}}}"#);
+    for line in
+        [id_last(1) + &id_last(2), id_first(1) + &id_last(2), id_last(1) + &id_first(2), id_first(1) + &id_first(2)]
+    {
+        let read = response(line);
+        assert!(read.result::<Value>().ok().is_none_or(|result| json!(read.id()) == result["for"]), "{read:?}");
+    }
+}

@@ -60,3 +60,13 @@ fn large_numbers_stay_exact() {
     let text = r#"{"content":[],"structuredContent":{"n":123456789012345678901234567890.10}}"#;
     assert_eq!(Json::of(&text.parse::<Json>().unwrap().decode::<CallToolResult>().unwrap()).as_str(), text);
 }
+
+#[test]
+fn text_cut_inside_an_emoji_gets_one_replacement_character() {
+    let frame = r#"{"jsonrpc":"2.0","id":1,"result":{"content":[{"type":"text","text":"\ud83d\ude00 \ud83d"}]}}"#;
+    let Some(mcp_protocol::jsonrpc::Message::Response(response)) = mcp_protocol::jsonrpc::Message::parse(frame.into())
+    else {
+        panic!()
+    };
+    assert_eq!(response.result::<CallToolResult>().unwrap().content[0].as_text(), Some("😀 \u{fffd}"));
+}
