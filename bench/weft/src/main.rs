@@ -1,4 +1,4 @@
-//! Weft, through a `Hub` with default features and settings. Like the peers, it is told the server's era.
+//! Weft, through a `Hub` with default settings. Like the peers, it is told the server's era.
 use harness::{Args, Arguments, MODERN, Result, Rows};
 use mcp_client::protocol::model::Content;
 use mcp_client::{Config, Hub, Revision, Server};

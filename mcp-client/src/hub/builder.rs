@@ -100,7 +100,9 @@ impl HubBuilder {
         self.config.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
         let mut names = foldhash::HashSet::default();
         let servers = self.config.servers.into_iter().filter(|(name, _)| names.insert(name.clone()));
-        let members: Vec<_> = servers.map(|(name, server)| hub.enlist(name.into(), server, None)).collect();
+        let mut members: Vec<_> = servers.map(|(name, server)| hub.enlist(name.into(), server, None)).collect();
+        // It has taken over the config's far larger allocation.
+        members.shrink_to_fit();
         members.iter().flat_map(|member| &member.connection).for_each(|connection| connection.install());
         let _ = hub.shared.registry.edit(|none| *none = members);
         hub

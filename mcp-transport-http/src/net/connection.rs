@@ -27,6 +27,29 @@ pub(crate) struct Connection {
     relay: Arc<Relay>,
     /// Wakes `relay`.
     waker: Waker,
+    /// How many requests it has been given since it last rested for long.
+    pub(super) requests: u32,
+}
+
+/// An idle connection without hyper's buffers, which take 24 KiB.
+pub(super) struct Bare {
+    io: Box<dyn Io>,
+    wire: Arc<Wire>,
+    requests: u32,
+}
+
+impl Bare {
+    /// Whether it is open, as far as the runtime knows. Between requests, a server has nothing to say but goodbye.
+    pub(super) fn is_alive(&mut self) -> bool {
+        self.io.read_u8().now_or_never().is_none()
+    }
+
+    pub(super) fn resume(self) -> Option<Box<Connection>> {
+        // An HTTP/1 "handshake" does no I/O.
+        let mut connection = Connection::new(self.io, self.wire).now_or_never()?.ok()?;
+        connection.requests = self.requests;
+        Some(connection)
+    }
 }
 
 /// The waker that hyper's driver sees. hyper's halves wake each other several times in a request, and the relay keeps those
@@ -61,7 +84,7 @@ impl Connection {
         lenient.allow_spaces_after_header_name_in_responses(true).allow_obsolete_multiline_headers_in_responses(true);
         let (sender, driver) = lenient.handshake(TokioIo::new(io)).await?;
         let relay = Arc::new(Relay { woken: true.into(), task: AtomicWaker::new() });
-        Ok(Box::new(Self { sender, driver: Some(driver), wire, waker: relay.clone().into(), relay }))
+        Ok(Box::new(Self { sender, driver: Some(driver), wire, waker: relay.clone().into(), relay, requests: 0 }))
     }
 
     /// Queues `request`. It is written while the future, which gives the head of the response, is polled.
@@ -70,6 +93,7 @@ impl Connection {
         request: Request<Full<Bytes>>,
     ) -> impl Future<Output = Result<Response<Incoming>, SendFailure>> + Unpin {
         self.wire.written.store(false, Relaxed);
+        self.requests = self.requests.saturating_add(1);
         // Out of budget, it would ask to be woken through a waker that does nothing.
         let mut response = Box::pin(coop::unconstrained(self.sender.try_send_request(request)));
         poll_fn(move |cx| {
@@ -131,6 +155,12 @@ impl Connection {
             }
         }
         Ok(Self::new(rest.into_inner(), self.wire).await.ok())
+    }
+
+    /// Takes hyper off a connection that [is alive](Self::is_alive). `None` if the server sent more than it was asked.
+    pub(super) fn strip(self) -> Option<Bare> {
+        let http1::Parts { io, read_buf, .. } = self.driver?.into_parts();
+        read_buf.is_empty().then(|| Bare { io: io.into_inner(), wire: self.wire, requests: self.requests })
     }
 
     /// Whether it would take a request. If the server has hung up, that request comes back unwritten.

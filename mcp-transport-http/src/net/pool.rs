@@ -1,6 +1,6 @@
 //! The connections to one origin that nobody is using.
 
-use super::connection::Connection;
+use super::connection::{Bare, Connection};
 use hyper::body::{Body, Incoming};
 use mcp_protocol::Lock;
 use std::sync::{Arc, Weak};
@@ -17,6 +17,8 @@ const MAX_UNFINISHED: usize = 128;
 /// A connection that was in use this recently is not worth a system call to check.
 const FRESH: Duration = Duration::from_millis(1);
 const SWEEP_EVERY: Duration = Duration::from_secs(1);
+/// A connection that has had fewer requests lately than this rests without hyper's buffers.
+const BUSY: u32 = 16;
 /// With this many requests waiting for their responses, writes are worth bunching.
 const CROWD: usize = 4;
 
@@ -31,18 +33,24 @@ pub(crate) struct Pool {
 struct Shelves {
     /// The most recently used is last, so that a burst's extra connections expire.
     idle: Vec<Parked>,
+    /// As `idle`, for those that are seldom used.
+    bare: Vec<Parked<Bare>>,
     /// Their last response was of no more use, but had not ended. The oldest is first.
     unfinished: VecDeque<(Parked, Incoming)>,
     sweeper: Option<AbortOnDropHandle<()>>,
 }
 
-struct Parked {
-    connection: Box<Connection>,
+struct Parked<C = Box<Connection>> {
+    connection: C,
     since: Instant,
     keep: Duration,
 }
 
 impl Parked {
+    fn stripped(self) -> Option<Parked<Bare>> {
+        Some(Parked { connection: self.connection.strip()?, since: self.since, keep: self.keep })
+    }
+
     /// Discards what has arrived of `body`. `Ready` once there is no more to wait for.
     fn drain(&mut self, body: &mut Incoming) -> Poll<()> {
         let cx = &mut Context::from_waker(Waker::noop());
@@ -57,6 +65,13 @@ impl Parked {
 }
 
 impl Shelves {
+    fn pop(&mut self) -> Option<Parked> {
+        self.idle.pop().or_else(|| {
+            let Parked { connection, since, keep } = self.bare.pop()?;
+            Some(Parked { connection: connection.resume()?, since, keep })
+        })
+    }
+
     /// Makes idle the connections whose streams have ended since.
     fn collect_finished(&mut self, now: Instant) {
         for _ in 0..self.unfinished.len() {
@@ -78,7 +93,7 @@ impl Pool {
         if shelves.idle.is_empty() {
             shelves.collect_finished(now);
         }
-        while let Some(mut parked) = shelves.idle.pop() {
+        while let Some(mut parked) = shelves.pop() {
             let idle = now - parked.since;
             if idle < parked.keep && parked.connection.is_ready() {
                 if idle > FRESH {
@@ -111,9 +126,11 @@ impl Pool {
         if keep.is_zero() {
             return;
         }
-        let parked = Parked { connection, since: Instant::now(), keep };
+        let mut parked = Parked { connection, since: Instant::now(), keep };
+        let rests_bare = rest.is_none() && parked.connection.requests < BUSY && parked.connection.is_alive();
         let shelves = &mut *self.shelves.lock();
         match rest {
+            None if rests_bare => shelves.bare.extend(parked.stripped()),
             None => shelves.idle.push(parked),
             Some(body) => shelves.unfinished.push_back((parked, body)),
         }
@@ -136,7 +153,12 @@ async fn sweep(pool: Weak<Pool>) {
         let (shelves, now) = (&mut *pool.shelves.lock(), Instant::now());
         shelves.collect_finished(now);
         shelves.idle.retain_mut(|parked| now - parked.since < parked.keep && parked.connection.is_alive());
-        if shelves.idle.is_empty() && shelves.unfinished.is_empty() {
+        shelves.bare.retain_mut(|parked| now - parked.since < parked.keep && parked.connection.is_alive());
+        for mut rested in shelves.idle.extract_if(.., |parked| now - parked.since > SWEEP_EVERY) {
+            rested.connection.requests = 0;
+            shelves.bare.extend(rested.stripped());
+        }
+        if shelves.idle.is_empty() && shelves.bare.is_empty() && shelves.unfinished.is_empty() {
             return *shelves = Shelves::default();
         }
     }
