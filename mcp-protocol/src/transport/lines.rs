@@ -57,6 +57,10 @@ impl<R: AsyncRead + Unpin> LineReader<R> {
                 let last = (self.scanned > 0).then(|| self.take_line(self.scanned)).transpose()?;
                 return Poll::Ready(Ok(last.filter(|line| !is_cut_short(line))));
             };
+            if self.buffer.is_empty() {
+                // Rewinds if the last frame has been dropped. Doing so halfway through the next would copy it.
+                let _ = self.buffer.try_reclaim(self.buffer.capacity() + 1);
+            }
             self.buffer.reserve(READ_SIZE);
             match ready!(pin!(source.read_buf(&mut self.buffer)).poll(cx)) {
                 Ok(0) => self.source = None,
