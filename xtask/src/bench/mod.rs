@@ -74,6 +74,8 @@ fn clients(case: &Case) -> impl Iterator<Item = &'static str> {
 /// The clients take turns, so that a change in the machine's speed meets them all.
 fn sample(case: &Case, rounds: usize, seconds: f64) -> Result<Samples> {
     let (stage, mut order, mut samples) = (Stage::new(case)?, Vec::from_iter(clients(case)), Samples::new());
+    // The allocator takes a few calls to settle on buffers of many megabytes.
+    let seconds = if case.load.size >= 16 << 20 { seconds * 5.0 } else { seconds };
     for _ in 0..rounds {
         for client in &order {
             samples.entry(client).or_default().push(stage.run(client, seconds)?);
