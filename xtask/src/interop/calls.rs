@@ -64,7 +64,8 @@ pub(super) fn check(weft: &Path, servers: &Servers) -> Result<Vec<Outcome>> {
 }
 
 fn settled(status: &Value, server: &str, transport: &str, revision: &str) -> Result<()> {
-    let entry = status.as_array().into_iter().flatten().find(|entry| entry["name"] == server).context("no status")?;
+    let mut entries = status["servers"].as_array().into_iter().flatten();
+    let entry = entries.find(|entry| entry["name"] == server).context("no status")?;
     ensure!(entry["transport"] == transport && entry["revision"] == revision, "its status is {entry}");
     Ok(())
 }

@@ -57,7 +57,8 @@ impl Servers {
         let entries = servers.entries(installed)?;
         write_config(&servers.config(), &entries)?;
         // Run in the folder that it is installed in, the real `npx` needs no download.
-        let (args, cwd) = (["--offline", "--no", "mcp-server-everything"], installed.npm.join("../.."));
+        let (args, cwd) =
+            (["--offline", "--no", "@modelcontextprotocol/server-everything"], installed.npm.join("../.."));
         write_config(&servers.npx_config(), &json!({ "npx": { "command": "npx", "args": args, "cwd": cwd } }))?;
         for (_, address) in &servers.listening {
             let is_up = eventually(|| Ok(TcpStream::connect(address).is_ok()))?;
