@@ -1,6 +1,6 @@
 //! Asks the user a server's questions, a line at a time.
 
-use super::{activity::take_screen, write};
+use super::{AT_PROMPT, activity::take_screen, write};
 use crate::output::one_line;
 use crate::schema::{Field, Kind, Schema};
 use crate::{input, platform};
@@ -10,7 +10,7 @@ use mcp_client::protocol::{Json, Object, printable};
 use mcp_client::{Asker, Handlers, ToolSpec};
 use serde_json::{Value, json};
 use std::io::{IsTerminal, stderr, stdin};
-use std::time::Duration;
+use std::{sync::atomic::Ordering::Relaxed, time::Duration};
 use tokio::sync::oneshot;
 
 /// Handlers that ask at the terminal. With no terminal there are none, so servers are told that nobody can answer.
@@ -99,6 +99,7 @@ async fn fill(field: &Field<'_>) -> Option<Option<Json>> {
 /// Dropping the future ends the read, so that a question that timed out does not swallow the next line.
 async fn read_line(prompt: &str) -> Option<String> {
     write(prompt);
+    AT_PROMPT.store(true, Relaxed);
     let (sender, receiver) = oneshot::channel();
     std::thread::spawn(move || {
         while !sender.is_closed() {
@@ -108,8 +109,8 @@ async fn read_line(prompt: &str) -> Option<String> {
         }
     });
     let line = receiver.await.ok().flatten();
-    if line.is_none() {
-        write("\n");
-    }
+    // Enter has ended the line, but the end of the input has not.
+    AT_PROMPT.store(line.is_none(), Relaxed);
+    write("");
     line.map(|line| line.trim().to_owned())
 }

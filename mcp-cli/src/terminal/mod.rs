@@ -10,8 +10,12 @@ use console::{StyledObject, style};
 use mcp_client::protocol::printable;
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use tracing::Level;
 use tracing_subscriber::{filter::Targets, fmt, prelude::*};
+
+/// Whether the cursor stands after a question, so that what comes next needs a new line.
+static AT_PROMPT: AtomicBool = AtomicBool::new(false);
 
 pub(crate) fn error(message: impl Display) {
     say(style("error:").red(), message);
@@ -32,7 +36,8 @@ fn say(label: StyledObject<&str>, message: impl Display) {
 /// Unlike `eprint!`, this does not panic when nobody reads.
 fn write(text: &str) {
     activity::erase();
-    let _ = io::stderr().write_all(text.as_bytes());
+    let start = if AT_PROMPT.swap(false, Relaxed) { "\n" } else { "" };
+    let _ = io::stderr().write_all([start, text].concat().as_bytes());
 }
 
 /// Shows what the library logs, which includes every message with its secrets masked.

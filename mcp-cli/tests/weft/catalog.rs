@@ -85,6 +85,11 @@ fn a_piped_shell_keeps_its_connections() {
 }
 
 #[test]
+fn the_shell_suggests_commands_and_tools() {
+    one_server().feed("shell", "staus\ns__eco\n").fails(2, &["'status'", "did you mean s__echo"]);
+}
+
+#[test]
 fn the_manual_and_completions_cover_the_commands() {
     for line in ["man", "completions bash", "completions zsh", "completions fish"] {
         assert!(Home::new().run(line).exits(0).stdout.contains("concurrency"), "{line}");

@@ -18,6 +18,8 @@ pub(super) struct Editor {
 impl Editor {
     pub(super) fn new(completion: Completion) -> Result<Self> {
         let config = Config::builder().completion_type(CompletionType::List).history_ignore_space(true);
+        // Pasted lines are commands of their own.
+        let config = config.bracketed_paste(false);
         let mut editor = rustyline::Editor::with_config(config.max_history_size(HISTORY_LINES).map_err(fail)?.build())
             .map_err(fail)?;
         editor.set_helper(Some(completion));

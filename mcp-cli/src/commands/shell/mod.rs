@@ -11,7 +11,7 @@ use crate::{output, terminal};
 use clap::{CommandFactory, Parser};
 use completion::Completion;
 use editor::Editor;
-use mcp_client::protocol::model::LogLevel;
+use mcp_client::{Catalog, protocol::model::LogLevel};
 use std::io::{IsTerminal, stdin};
 
 /// Run commands over lasting connections, with history and completion
@@ -42,7 +42,7 @@ impl Args {
         }
         let mut first_failure = None;
         while let Some(line) = app.until_signal(editor.read_line()).await? {
-            let outcome = match parse(&line, &definition).await {
+            let outcome = match parse(&line, &definition, &hub.catalog()).await {
                 Ok(Some(Line::Exit)) => break,
                 Ok(Some(Line::Query(query))) => app.until_signal(query.run(app)).await,
                 Ok(None) => Ok(Exit::Done),
@@ -61,10 +61,11 @@ impl Args {
 }
 
 /// `None` for a line that asks for nothing, or for help.
-async fn parse(line: &str, definition: &clap::Command) -> Result<Option<Line>> {
+async fn parse(line: &str, definition: &clap::Command, tools: &Catalog) -> Result<Option<Line>> {
     let mut words = shlex::split(line).ok_or_else(|| Failure::usage("a quote is not closed"))?;
     let Some(first) = words.first() else { return Ok(None) };
-    if definition.find_subcommand(first).is_none() {
+    let is_near_a_command = definition.get_subcommands().any(|it| strsim::osa_distance(it.get_name(), first) <= 1);
+    if definition.find_subcommand(first).is_none() && (tools.find(first).is_some() || !is_near_a_command) {
         words.insert(0, "call".into());
     }
     match Line::try_parse_from(words) {
