@@ -4,6 +4,8 @@ mod dialects;
 mod discovery;
 mod entries;
 mod hub;
+#[cfg(feature = "oauth")]
+mod oauth;
 mod secrets;
 mod syntax;
 mod variables;
