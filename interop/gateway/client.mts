@@ -34,19 +34,25 @@ wire.setProtocolVersion = (version: string): void => {
 };
 await client.connect(wire);
 
+// Progress is counted as the transport hands it over. The SDK drops a report that it reads together with the result.
+const progress: number[] = [];
+const deliver = wire.onmessage;
+wire.onmessage = (message: any, extra: unknown): void => {
+  if (message.method === "notifications/progress") progress.push(message.params.progress);
+  deliver(message, extra);
+};
+
 const tools: string[] = (await client.listTools()).tools.map((tool: { name: string }) => tool.name);
 const seen: Record<string, unknown> = { revision: isModern ? client.getNegotiatedProtocolVersion() : agreed };
 for (const server of servers.split(",")) {
-  const progress: number[] = [];
   const call = async (tool: string, args: object): Promise<string> => {
     const params = { name: `${server}__${tool}`, arguments: args };
-    // The SDK 2 also reports each round of questions as progress.
-    const reporting = tool === "count" ? { onprogress: (it: { progress: number }) => progress.push(it.progress) } : {};
+    const reporting = { onprogress: (): void => {} };
     const result = await (isModern ? client.callTool(params, reporting) : client.callTool(params, undefined, reporting));
     return result.content[0].text;
   };
   const answers = [await call("add", { a: 1200, b: 34 }), await call("count", { steps: 3 }), await call("greet", {})];
-  seen[server] = { listed: tools.includes(`${server}__greet`), answers, progress };
+  seen[server] = { listed: tools.includes(`${server}__greet`), answers, progress: progress.splice(0) };
 }
 console.log(JSON.stringify(seen));
 await client.close();
