@@ -130,6 +130,8 @@ mod planted {
             "http": remote("http", "http"), "rpc": remote("http", "rpc"), "sse": remote("sse", "sse"),
             "userinfo": {"url": format!("http://PLANT-user:PLANT%2Fpass@{address}/rpc?key=PLANT-key")},
             "proxy": {"url": format!("http://{address}/"), "proxy": format!("http://me:PLANT-proxy@{address}")},
+            "oauth": {"url": format!("http://{address}/"), "oauth": {"client_id": "${V}", "client_secret": "PLANT-client"}},
+            "oauth_file": {"url": format!("http://{address}/"), "oauth": {"assertion": "PLANT-jwt", "assertion_file": "${V}"}},
             "command": {"command": "${V}"},
             "line": {"command": "no-such-launcher --token PLANT-line ${V}"},
             "package": {"auto_setup": {"package": "${V}", "uvx_command": "/absent/${V}"}},
