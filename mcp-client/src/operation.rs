@@ -166,4 +166,7 @@ impl Options {
 pub(crate) trait Gate: Send + Sync {
     /// Returns once the call may go, or fails at once if that would be after `deadline`.
     fn admit(&self, deadline: Instant) -> BoxFuture<'_, Result<()>>;
+
+    /// The call that was `admitted` then never reached the server.
+    fn refund(&self, admitted: Instant) -> BoxFuture<'_, ()>;
 }

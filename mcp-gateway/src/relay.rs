@@ -45,7 +45,11 @@ pub(crate) fn call_log<'a>(client: &'a str, method: &'a str, subject: &'a str, o
 
 impl Relay<'_> {
     pub(crate) fn responder(&self) -> Responder<'_> {
-        Responder { id: self.inbound.request.id(), version: self.profile.version }
+        Responder {
+            id: self.inbound.request.id(),
+            version: self.profile.version,
+            is_restricted: self.tenant.token.allow.is_some(),
+        }
     }
 
     pub(crate) fn caller(&self) -> u64 {

@@ -27,6 +27,8 @@ pub(crate) enum Finished {
 pub(crate) struct Responder<'a> {
     pub(crate) id: &'a RequestId,
     pub(crate) version: ProtocolVersion,
+    /// The client may see only a part of the servers, so not their output, which a failure's message may quote.
+    pub(crate) is_restricted: bool,
 }
 
 impl Responder<'_> {
@@ -97,7 +99,14 @@ impl Responder<'_> {
         let is_modern = self.version.is_modern();
         let no_resource = if is_modern { RpcError::INVALID_PARAMS } else { RpcError::RESOURCE_NOT_FOUND };
         let own = |code| RpcError::new(code, error.to_string());
-        let failure = || own(RpcError::INTERNAL_ERROR).with_data(failure_data(error));
+        let failure = || {
+            let is_own_doing = matches!(error.kind(), ErrorKind::RateLimited | ErrorKind::Refused);
+            let message = match self.is_restricted && !is_own_doing {
+                true => format!("the server behind the gateway failed ({})", error.kind().as_str()),
+                false => error.to_string(),
+            };
+            RpcError::new(RpcError::INTERNAL_ERROR, message).with_data(failure_data(error))
+        };
         Err(match (error.kind(), error.rpc_error()) {
             (ErrorKind::Server | ErrorKind::Unsupported, Some(rpc)) => {
                 let mut rpc = rpc.clone();

@@ -27,6 +27,24 @@ pub(crate) struct Refusal {
     had_credential: bool,
 }
 
+/// Whether `answer` refuses the session in the words that servers' own HTTP layers use.
+fn is_stock_refusal(answer: &Response) -> bool {
+    const OPENINGS: [&str; 9] = [
+        "session not found",
+        "session expired",
+        "session terminated",
+        "no valid session",
+        "no session",
+        "no such session",
+        "invalid session",
+        "invalid or expired session",
+        "unknown session",
+    ];
+    let message = answer.error().map(|error| error.message.to_ascii_lowercase()).unwrap_or_default();
+    let message = message.trim_start_matches("bad request: ").trim_start_matches("not found: ");
+    message.contains("mcp-session-id") || OPENINGS.iter().any(|opening| message.starts_with(opening))
+}
+
 impl Refusal {
     pub(crate) async fn read(endpoint: &Endpoint, mut reply: Box<Reply>) -> Self {
         let mut body = Vec::new();
@@ -63,8 +81,8 @@ impl Refusal {
     pub(crate) fn judge(self, id: Option<&RequestId>, in_session: bool) -> Result<Response, TransportError> {
         let answer = response_in(self.body.clone()).filter(|response| id.is_some_and(|id| response.answers(id)));
         let error = self.error(in_session && self.is_about_session(answer.as_ref()));
-        // A 404 ends the session, but one that answers the call and names no session may be the tool's "not found".
-        if answer.is_some() && error.kind() == Kind::SessionExpired && !self.names_session() {
+        // An error that answers the call may be the tool's own "not found", or be about a session of the tool's.
+        if error.kind() == Kind::SessionExpired && answer.as_ref().is_some_and(|it| !is_stock_refusal(it)) {
             return Err(error.maybe_run());
         }
         // So may the part of a body that never came.

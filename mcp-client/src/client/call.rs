@@ -6,7 +6,7 @@ use crate::link::Outbound;
 use crate::operation::Options;
 use crate::{Error, ErrorKind, Operation, Result, ToolOutput, ToolSpec};
 use mcp_protocol::jsonrpc::RpcError;
-use mcp_protocol::model::{CallToolResult, ResultType, Task};
+use mcp_protocol::model::{CallToolResult, ResultType, ServerCapabilities, Task};
 use mcp_protocol::{Json, Object, method};
 use serde::Serialize;
 use std::{pin::pin, sync::Arc};
@@ -109,7 +109,7 @@ impl Flight {
     fn prepare_at_once(&self, outbound: &mut Outbound, detach: bool) -> bool {
         let Some(session) = self.link.current() else { return false };
         let is_modern = session.version().is_modern();
-        let has_legacy_tasks = !is_modern && session.offers(|offers| offers.tasks.is_some());
+        let has_legacy_tasks = !is_modern && session.offers(runs_calls_as_tasks);
         if outbound.tool.is_none() {
             match (&*session.tools.lock(), &outbound.name) {
                 (Some(tools), Some(name)) => outbound.tool = tools.find(name).cloned(),
@@ -135,6 +135,11 @@ impl Flight {
         }
         Ok(())
     }
+}
+
+fn runs_calls_as_tasks(offers: &ServerCapabilities) -> bool {
+    let requests = offers.tasks.as_ref().and_then(|tasks| tasks.read::<Object>("requests"));
+    requests.and_then(|requests| requests.read::<Object>("tools")).is_some_and(|tools| tools.get("call").is_some())
 }
 
 fn is_header_mismatch(error: &Error) -> bool {

@@ -1,11 +1,11 @@
 //! An operation under way: its clock, and whether it may have run.
 
 use crate::backoff::after;
-use crate::link::{Context, Link};
+use crate::link::{Context, Link, Pauses};
 use crate::operation::{Options, RareOptions};
 use crate::{Error, ErrorKind, Result};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 use std::{fmt, pin::Pin, time::Duration};
 use tokio::time::{Instant, timeout_at};
 
@@ -15,6 +15,8 @@ pub(super) struct Flight {
     options: Options,
     started: Instant,
     paused_before: Duration,
+    /// For its own questions, once it has any.
+    pauses: OnceLock<Arc<Pauses>>,
     /// Milliseconds from `started` to the last sign of progress.
     progressed: AtomicU64,
     pub(super) may_have_run: AtomicBool,
@@ -31,7 +33,15 @@ impl Flight {
         // Only a hard deadline counts the time before the request could be made.
         let started = options.started.filter(|_| options.timeout.is_some()).unwrap_or_else(Instant::now);
         let paused_before = context.pauses.finished();
-        Self { link, options, started, paused_before, progressed: AtomicU64::new(0), may_have_run: false.into() }
+        Self {
+            link,
+            options,
+            started,
+            paused_before,
+            pauses: OnceLock::new(),
+            progressed: AtomicU64::new(0),
+            may_have_run: false.into(),
+        }
     }
 
     pub(super) fn context(&self) -> &Context {
@@ -40,6 +50,10 @@ impl Flight {
 
     pub(super) fn options(&self) -> &RareOptions {
         self.options.get()
+    }
+
+    pub(super) fn pauses(&self) -> &Arc<Pauses> {
+        self.pauses.get_or_init(Arc::default)
     }
 
     /// Starts the idle timeout again.
@@ -57,7 +71,8 @@ impl Flight {
             return (after(self.started, hard), Timeout::Hard(hard));
         }
         let Context { settings, pauses, .. } = self.context();
-        let (paused, stood_still) = pauses.until_now();
+        let (shared, own) = (pauses.until_now(), self.pauses.get().map(|own| own.until_now()).unwrap_or_default());
+        let (paused, stood_still) = (shared.0 + own.0, shared.1.max(own.1));
         let progressed = self.started + Duration::from_millis(self.progressed.load(Relaxed));
         let idle = after(stood_still.map_or(progressed, |at| at.max(progressed)), settings.idle_timeout);
         let total = after(self.started + paused.saturating_sub(self.paused_before), settings.total_timeout);

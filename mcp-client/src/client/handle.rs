@@ -65,6 +65,8 @@ impl Client {
     /// Stops the server in good order, for every clone. Requests under way fail.
     pub async fn close(&self) {
         self.link.close().await;
+        #[cfg(feature = "oauth")]
+        mcp_transport_http::oauth::tokens_saved().await;
     }
 
     /// An operation that does `work` under the timeouts, and whose errors say that it was `action`.

@@ -5,7 +5,7 @@ use crate::link::Outbound;
 use crate::{Asker, Error, ErrorKind, Handlers, Result};
 use mcp_protocol::jsonrpc::{Response, RpcError};
 use mcp_protocol::model::{ElicitAction, ElicitRequest, InputRequest, InputRequired, Outcome, ResultType};
-use mcp_protocol::{Json, Object, method};
+use mcp_protocol::{Json, Object, ProtocolVersion, method};
 use std::{sync::Arc, time::Duration};
 
 const ANSWERS: &str = "inputResponses";
@@ -36,14 +36,19 @@ impl Flight {
                         ));
                     }
                 },
-                Err(error) if error.rpc_error().is_some_and(|rpc| rpc.code == RpcError::URL_ELICITATION_REQUIRED) => {
-                    Err(error)
-                }
+                Err(error) if may_ask && self.demands_pages(&error) => Err(error),
                 Err(error) => return Err(error),
             };
             round += 1;
             Box::pin(self.next_round(outbound, interim, round)).await?;
         }
+    }
+
+    /// Only a 2025-11-25 server's own answer to the request is an invitation to send it again.
+    fn demands_pages(&self, error: &Error) -> bool {
+        error.kind() == ErrorKind::Server
+            && error.rpc_error().is_some_and(|rpc| rpc.code == RpcError::URL_ELICITATION_REQUIRED)
+            && self.link.info().is_some_and(|info| info.revision == ProtocolVersion::V2025_11_25)
     }
 
     async fn next_round(&self, outbound: &mut Outbound, interim: Result<Response>, round: usize) -> Result<()> {
@@ -77,7 +82,7 @@ impl Flight {
 
     /// Answers the questions one after another, since they may all be for one person.
     pub(super) async fn answer_all(&self, questions: Object, call: &Option<Arc<str>>) -> Result<Object> {
-        let _clock_stopped = self.context().pauses.pause();
+        let _clock_stopped = self.pauses().pause();
         let mut answers = Vec::new();
         for (key, question) in questions {
             let InputRequest { method, params, .. } =
@@ -92,7 +97,7 @@ impl Flight {
     async fn visit_pages(&self, outbound: &Outbound, error: Error) -> Result<()> {
         let data = error.rpc_error().and_then(|rpc| rpc.data.as_ref()?.decode::<Object>().ok());
         let pages: Vec<ElicitRequest> = data.and_then(|data| data.read("elicitations")).unwrap_or_default();
-        let _clock_stopped = self.context().pauses.pause();
+        let _clock_stopped = self.pauses().pause();
         for page in &pages {
             let answer = self.handlers().elicit(self.asker(&outbound.name), page.clone()).await;
             if !answer.is_ok_and(|answer| answer.action == ElicitAction::Accept) {

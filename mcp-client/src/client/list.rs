@@ -101,7 +101,7 @@ impl Flight {
             self.progress();
             let (mut page, size) = (reply.value, reply.response.frame().len());
             // An empty cursor is a valid one in 2026-07-28, but many servers mean "no more" by it.
-            if page.next_cursor.as_deref() == Some("") && cursors.contains("") {
+            if cursors.contains("") && page.next_cursor.as_ref().is_some_and(|next| cursors.contains(next)) {
                 return Ok((entries, freshness));
             }
             let fresh = Freshness::new(page.ttl_ms, page.cache_scope.as_ref(), size);

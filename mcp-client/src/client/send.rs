@@ -30,8 +30,10 @@ impl Flight {
         let mut tries = 0;
         loop {
             let session = self.link.session().await?;
+            let mut admitted = None;
             if let Some(gate) = self.options().gate.as_ref().filter(|_| outbound.is_tool_call()) {
                 gate.admit(self.deadline()).await?;
+                admitted = Some((gate, Instant::now()));
                 self.progress();
             }
             // From here a timeout or a drop finds the request possibly sent. A read along the way is no run.
@@ -55,6 +57,10 @@ impl Flight {
                 Err(error) => {
                     settle(error.may_have_run());
                     session.note(&error);
+                    let never_left = matches!(error.kind(), TransportErrorKind::Connect | TransportErrorKind::Closed);
+                    if let Some((gate, at)) = admitted.filter(|_| never_left && !error.may_have_run()) {
+                        gate.refund(at).await;
+                    }
                     tries += 1;
                     let pause = self.pause_before_resending(outbound, error, tries)?;
                     drop(session);
@@ -76,7 +82,13 @@ impl Flight {
                 }
                 Message::Notification(notification) => self.on_notification(session, notification),
                 Message::Request(request) => {
-                    questions.answer(session, request, outbound.name.clone(), self.options().handlers.as_ref());
+                    questions.answer(
+                        session,
+                        request,
+                        outbound.name.clone(),
+                        self.options().handlers.as_ref(),
+                        self.pauses().clone(),
+                    );
                 }
             }
             // A flood of messages must not keep the timeout from being seen.

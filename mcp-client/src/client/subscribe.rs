@@ -34,7 +34,12 @@ pub struct Subscription {
 }
 
 impl Subscription {
-    pub(crate) fn qualified(self, qualifier: &str) -> Self {
+    /// As a hub gives it: with `qualifier` before each URI, and silent about the parts that are not visible.
+    pub(crate) fn exposed(mut self, qualifier: &str, is_visible: impl Fn(&str) -> bool + Send + 'static) -> Self {
+        self.events = self.events.keep(move |event| match &event.kind {
+            EventKind::ResourceUpdated(part) => is_visible(part),
+            _ => true,
+        });
         Self { qualifier: qualifier.to_owned(), ..self }
     }
 

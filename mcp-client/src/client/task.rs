@@ -134,7 +134,14 @@ impl Flight {
                 // This waits for the end, and carries the task's questions meanwhile.
                 (TaskStatus::Completed | TaskStatus::Failed | TaskStatus::InputRequired, ..) if !is_modern => {
                     let mut outbound = Outbound { name: tool.clone(), ..about(method::TASK_RESULT, &id).interactive() };
-                    let reply = self.converse(&mut outbound).await?;
+                    let mut waiting = std::pin::pin!(self.converse(&mut outbound));
+                    // As with polling, only the total timeout ends the wait.
+                    let reply = loop {
+                        self.progress();
+                        if let Ok(reply) = timeout(self.longest_pause(), waiting.as_mut()).await {
+                            break reply?;
+                        }
+                    };
                     abandoned.0 = None;
                     return Ok(reply.value);
                 }
@@ -155,13 +162,31 @@ impl Flight {
                     }
                     let pause =
                         task.poll_interval_ms.or(task.poll_interval).unwrap_or(DEFAULT_POLL_MS).max(SHORTEST_POLL_MS);
-                    sleep(Duration::from_millis(pause).min(self.context().settings.idle_timeout / 2)).await;
+                    sleep(Duration::from_millis(pause).min(self.longest_pause())).await;
                 }
             }
-            task = self.converse(&mut about(method::GET_TASK, &id)).await?.value;
+            task = self.poll(&id).await?;
             is_seed = false;
             self.progress();
         }
+    }
+
+    /// A server that is briefly out of reach is no reason to give up its task. The idle timeout bounds the tries.
+    async fn poll(&self, id: &str) -> Result<Task> {
+        loop {
+            match self.converse(&mut about(method::GET_TASK, id)).await {
+                Err(error)
+                    if error.kind() == ErrorKind::Unreachable && error.http_status().is_none_or(|it| it >= 500) =>
+                {
+                    sleep(Duration::from_secs(1)).await;
+                }
+                reply => return Ok(reply?.value),
+            }
+        }
+    }
+
+    fn longest_pause(&self) -> Duration {
+        self.context().settings.idle_timeout / 2
     }
 }
 

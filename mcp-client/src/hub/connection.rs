@@ -56,6 +56,8 @@ pub(super) struct Lists {
     pub(super) resources_are_stale: bool,
     /// `Connected` or `Restarted`, held back until the tools are in the catalog.
     arrival: Option<EventKind>,
+    /// Nobody lists its tools any more.
+    is_retired: bool,
     announcements: u64,
 }
 
@@ -137,6 +139,7 @@ impl Connection {
     pub(super) async fn retire(self: Arc<Self>, grace: Duration) {
         self.shared.is_installed.store(false, SeqCst);
         self.follower.abort();
+        self.lists().is_retired = true;
         self.shared.observe(&EventKind::Failed(
             Error::new(ErrorKind::Closed, "it was closed").with_server(self.shared.name.clone()),
         ));
@@ -158,6 +161,7 @@ impl Shared {
     fn observe(&self, event: &EventKind) {
         let mut lists = self.lists.lock();
         match event {
+            _ if lists.is_retired && !matches!(event, EventKind::Failed(_)) => return,
             EventKind::Connected | EventKind::Restarted | EventKind::ToolsChanged => {
                 if !matches!(event, EventKind::ToolsChanged) {
                     (lists.arrival, lists.failure, lists.resources_are_stale) = (Some(event.clone()), None, true);

@@ -115,7 +115,7 @@ impl Hub {
                 EventKind::Lagged(_) => true,
                 // Nothing says which tool these are about.
                 EventKind::Log(_) | EventKind::Notification(_) => false,
-                EventKind::ResourceUpdated(uri) => view.allows(&(head + uri)),
+                EventKind::ResourceUpdated(uri) => view.allows_resource(&head, uri),
                 _ => view.reaches(&head),
             }
         })

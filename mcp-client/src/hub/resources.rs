@@ -42,7 +42,9 @@ impl Hub {
         Operation::new(async move |mut options| {
             let (member, own) = hub.locate_resource(&uri, &mut options).await?;
             let subscription = member.connection()?.client.subscribe(&own).run(options).await?;
-            Ok(subscription.qualified(&uri[..uri.len() - own.len()]))
+            let (view, head) = (hub.view, member.head.clone());
+            let is_visible = move |part: &str| view.as_ref().is_none_or(|view| view.allows_resource(&head, part));
+            Ok(subscription.exposed(&uri[..uri.len() - own.len()], is_visible))
         })
     }
 
@@ -51,16 +53,7 @@ impl Hub {
     }
 
     fn allows_resource(&self, member: &Member, uri: &str) -> bool {
-        // A glob that allows a folder must not allow the way out of it.
-        let climbs = || {
-            uri.to_ascii_lowercase()
-                .replace("%2e", ".")
-                .replace("%2f", "/")
-                .replace("%5c", "/")
-                .split(['/', '\\'])
-                .any(|step| step == "..")
-        };
-        self.view.is_none() || (self.allows(&[&member.head, uri].concat()) && !climbs())
+        self.view.as_ref().is_none_or(|view| view.allows_resource(&member.head, uri))
     }
 
     fn merged<T: Listed>(&self, list: fn(&Client) -> Operation<Listing<T>>) -> Operation<Merged<T>> {

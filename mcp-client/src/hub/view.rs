@@ -17,6 +17,13 @@ impl View {
         self.0.iter().all(|globs| globs.iter().any(|glob| glob.matches(name)))
     }
 
+    /// A glob that allows a folder must not allow the way out of it, in any spelling that a URL parser takes.
+    pub(super) fn allows_resource(&self, head: &str, uri: &str) -> bool {
+        let decoded = percent_encoding::percent_decode_str(uri).decode_utf8_lossy();
+        let climbs = decoded.split(['/', '\\', '?', '#']).any(|step| step.trim() == "..");
+        self.allows(&[head, uri].concat()) && !climbs && !decoded.contains(char::is_control)
+    }
+
     /// Whether it could allow any name that starts with `head`.
     pub(super) fn reaches(&self, head: &str) -> bool {
         let reaches = |glob: &WildMatch| {

@@ -20,7 +20,8 @@ pub(crate) struct Context {
     pub(crate) events: Emitter,
     pub(crate) observer: Option<Observer>,
     pub(crate) log_level: Lock<Option<LogLevel>>,
-    pub(crate) pauses: Pauses,
+    /// For the questions that belong to no call in particular.
+    pub(crate) pauses: Arc<Pauses>,
 }
 
 impl Context {

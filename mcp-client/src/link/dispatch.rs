@@ -1,13 +1,13 @@
 //! Acts on what the server sends unasked.
 
-use super::Session;
+use super::{Pauses, Session};
 use crate::{Asker, EventKind, Handlers};
 use futures::StreamExt;
 use futures::future::{Either, FutureExt, select};
 use mcp_protocol::jsonrpc::{Message, Notification, Request, Response, RpcError};
 use mcp_protocol::model::{Cancelled, LogMessage, ResourceUpdated};
 use mcp_protocol::transport::Incoming;
-use mcp_protocol::{Json, Object, method};
+use mcp_protocol::{Json, Object, meta, method};
 use std::panic::AssertUnwindSafe;
 use std::pin::pin;
 use std::sync::{Arc, Weak};
@@ -34,7 +34,8 @@ pub(super) fn on_unasked(session: &Arc<Session>, message: Message) {
         Message::Notification(notification) => on_notification(session, notification),
         Message::Request(request) => {
             let mut questions = Questions::default();
-            questions.answer(session, request, None, None);
+            // Nothing says which call waits for the answer, so the clocks of all stop.
+            questions.answer(session, request, None, None, session.context.pauses.clone());
             questions.keep_open();
         }
         Message::Response(_) => {}
@@ -96,9 +97,11 @@ impl Questions {
         request: Request,
         call: Option<Arc<str>>,
         own: Option<&Handlers>,
+        pauses: Arc<Pauses>,
     ) {
         let mut answering = session.answering.lock();
-        if is_echo(&request) || answering.len() >= MOST_QUESTIONS {
+        // A modern server may send no requests, and must be sent no responses.
+        if session.version().is_modern() || is_echo(&request) || answering.len() >= MOST_QUESTIONS {
             return tracing::debug!(server = &*session.context.name, method = request.method(), "ignoring a request");
         }
         let (context, weak, id) = (session.context.clone(), Arc::downgrade(session), request.id().canonical());
@@ -111,9 +114,13 @@ impl Questions {
                 if request.method() == method::PING {
                     return Ok(Json::of(&Object::new()));
                 }
-                let _clock_stopped = context.pauses.pause();
+                let is_slow = matches!(request.method(), method::ELICIT | method::CREATE_MESSAGE);
+                let _clock_stopped = is_slow.then(|| pauses.pause());
                 let asker = Asker { server: context.name.clone(), call };
-                handlers.answer(asker, request.method(), request.params().unwrap_or_default()).await
+                handlers
+                    .answer(asker, request.method(), request.params().unwrap_or_default())
+                    .await
+                    .map(|result| in_same_task(&request, result))
             };
             let response = respond(&request, answer, withdrawn).await;
             if let Some(session) = weak.upgrade() {
@@ -131,6 +138,14 @@ impl Questions {
             let _ = question.send(());
         }
     }
+}
+
+/// The answer to a 2025-11-25 task's question has to name the task.
+fn in_same_task(request: &Request, result: Json) -> Json {
+    let task = || request.params::<Object>().ok()?.read::<Object>("_meta")?.remove(meta::RELATED_TASK);
+    let Some((task, members)) = task().zip(result.to::<Object>().ok()) else { return result };
+    let meta = members.read::<Object>("_meta").unwrap_or_default().with(meta::RELATED_TASK, &task);
+    Json::of(&members.with("_meta", &meta))
 }
 
 async fn respond(

@@ -11,7 +11,7 @@ mod session;
 mod supervisor;
 
 pub(crate) use cache::{Access, Freshness};
-pub(crate) use context::{Context, Observer};
+pub(crate) use context::{Context, Observer, Pauses};
 pub(crate) use dispatch::{Questions, on_notification};
 pub(crate) use ladder::Dialer;
 pub(crate) use listen::listen;

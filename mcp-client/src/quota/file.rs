@@ -24,25 +24,55 @@ impl FileQuotas {
     pub fn new(folder: impl Into<PathBuf>) -> Self {
         Self(folder.into())
     }
+
+    async fn off_the_runtime<T: Send + 'static>(
+        &self,
+        key: &str,
+        work: impl FnOnce(&Path) -> io::Result<T> + Send + 'static,
+    ) -> io::Result<T> {
+        let path = self.0.join(format!("{key}.calls"));
+        let work = move || work(&path).map_err(|why| io::Error::new(why.kind(), format!("{}: {why}", path.display())));
+        tokio::task::spawn_blocking(work).await?
+    }
 }
 
 #[async_trait]
 impl QuotaStore for FileQuotas {
     async fn take(&self, key: &str, windows: &[Window]) -> io::Result<Verdict> {
-        let (path, windows) = (self.0.join(format!("{key}.calls")), windows.to_vec());
-        let take = move || {
-            let now = || SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-            take(&path, &windows, now).map_err(|why| io::Error::new(why.kind(), format!("{}: {why}", path.display())))
-        };
-        tokio::task::spawn_blocking(take).await?
+        let windows = windows.to_vec();
+        self.off_the_runtime(key, move |path| take(path, &windows, clock)).await
+    }
+
+    async fn refund(&self, key: &str, age: Duration) -> io::Result<()> {
+        let counted = clock().saturating_sub(age);
+        self.off_the_runtime(key, move |path| refund(path, counted)).await
+    }
+}
+
+fn clock() -> Duration {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
+}
+
+/// The lock has a file of its own, because compacting replaces the other.
+fn lock(path: &Path) -> io::Result<File> {
+    path.parent().map(fs::create_dir_all).transpose()?;
+    let lock = File::create(path.with_extension("lock"))?;
+    lock.lock().map(|()| lock)
+}
+
+fn refund(path: &Path, counted: Duration) -> io::Result<()> {
+    let (_lock, mut log) = (lock(path)?, Log::open(path)?);
+    // Times are stored rounded up to the next millisecond.
+    match log.count.checked_sub(1) {
+        Some(last) if !log.age(last, counted + Duration::from_millis(2))?.is_zero() => {
+            log.file.set_len((log.count * LINE) as u64)
+        }
+        _ => Ok(()),
     }
 }
 
 fn take(path: &Path, windows: &[Window], clock: impl Fn() -> Duration) -> io::Result<Verdict> {
-    path.parent().map(fs::create_dir_all).transpose()?;
-    // The lock has a file of its own, because compacting replaces the other.
-    let lock = File::create(path.with_extension("lock"))?;
-    lock.lock()?;
+    let _lock = lock(path)?;
     let (mut log, now) = (Log::open(path)?, clock());
     let verdict = judge(windows, |n| log.count.checked_sub(n).map(|index| log.age(index, now)).transpose())?;
     if verdict == Verdict::Admitted {
@@ -134,6 +164,17 @@ mod tests {
         let path = folder.path().join("s.calls");
         fs::write(&path, "weft-quota 1   \n000000003600000\n00000000").unwrap();
         assert_eq!([admitted_at(&path, 2), admitted_at(&path, 3)], [true, false]);
+    }
+
+    #[test]
+    fn only_the_latest_call_is_refunded() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("s.calls");
+        assert!(admitted_at(&path, 1) && admitted_at(&path, 2));
+        for (hour, has_room) in [(1, false), (2, true)] {
+            refund(&path, Duration::from_secs(hour * 3600)).unwrap();
+            assert_eq!(admitted_at(&path, 3), has_room);
+        }
     }
 
     #[test]

@@ -58,6 +58,11 @@ impl Gate for QuotaGate {
             Ok(())
         })
     }
+
+    fn refund(&self, admitted: Instant) -> BoxFuture<'_, ()> {
+        // If this fails the call stays counted, which is the safe side.
+        Box::pin(async move { drop(self.store.refund(&self.key, admitted.elapsed()).await) })
+    }
 }
 
 fn used_up(window: Window, wait: Duration) -> Error {

@@ -3,7 +3,7 @@
 use super::{QuotaStore, Verdict, Window, store::judge};
 use foldhash::HashMap;
 use mcp_protocol::{Lock, transport::async_trait};
-use std::{collections::VecDeque, io};
+use std::{collections::VecDeque, io, time::Duration};
 use tokio::time::Instant;
 
 /// Counts calls in memory. A hub uses one of its own by default.
@@ -22,5 +22,10 @@ impl QuotaStore for MemoryQuotas {
             calls.push_back(now);
         }
         Ok(verdict)
+    }
+
+    async fn refund(&self, key: &str, age: Duration) -> io::Result<()> {
+        self.0.lock().get_mut(key).and_then(|calls| calls.pop_back_if(|latest| latest.elapsed() >= age));
+        Ok(())
     }
 }

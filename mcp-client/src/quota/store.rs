@@ -33,6 +33,11 @@ pub trait QuotaStore: Send + Sync + 'static {
     ///
     /// `key` stands for a server's name and address. It holds no secret, and is safe as a file name.
     async fn take(&self, key: &str, windows: &[Window]) -> io::Result<Verdict>;
+
+    /// Forgets a call that was counted `age` ago and never reached its server, unless a later one has been counted.
+    async fn refund(&self, _key: &str, _age: Duration) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 /// Judges a call, given how long ago the `n`th most recent one was, counting from 1.

@@ -108,3 +108,11 @@ async fn a_new_config_is_applied_by_difference() {
     assert_eq!(fakes.map(|fake| (fake.starts(), fake.running())), [(1, 1), (1, 1), (1, 1), (1, 0), (1, 1)]);
     assert_eq!(hub.status().last().map(|it| (&*it.name, it.state)), Some(("down", State::Down)));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_restart_that_is_overtaken_by_a_removal_ends() {
+    let hub = hub([("s", Fake::new(true).on("server/discover", [Act::Healthy, slowly(1000)]).server())]).await;
+    let both = futures::future::join(hub.restart("s"), hub.remove("s"));
+    let (restarted, removed) = tokio::time::timeout(secs(60), both).await.unwrap();
+    assert!(restarted.is_err() && removed.is_ok());
+}

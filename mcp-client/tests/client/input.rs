@@ -124,3 +124,25 @@ async fn a_legacy_demand_for_a_page_is_a_round_too() {
     assert_says(&fake.client().await.call("echo", ()).await.unwrap_err(), &["visit https://a.example/pay"]);
     assert_eq!(attended(&fake).await.call("echo", ()).await.unwrap().text(), "echo");
 }
+
+#[tokio::test(start_paused = true)]
+async fn one_calls_question_does_not_stop_anothers_clock() {
+    let fake = asking(Fake::new(true).on("tools/call", [Act::Healthy, Act::Silent]), form());
+    let client = attended(&fake).await;
+    let _asked = tokio::spawn(client.call("echo", ()).into_future());
+    settle().await;
+    let began = tokio::time::Instant::now();
+    assert_eq!(
+        (client.call("echo", ()).await.unwrap_err().kind(), began.elapsed().as_secs()),
+        (ErrorKind::Timeout, 60)
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_modern_server_is_sent_no_responses() {
+    let fake = Fake::new(true);
+    let _client = fake.client().await;
+    fake.send(json!({ "jsonrpc": "2.0", "id": 1, "method": "ping" }));
+    settle().await;
+    assert!(fake.got("").is_empty());
+}

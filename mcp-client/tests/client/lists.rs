@@ -128,3 +128,10 @@ async fn a_raw_request_carries_its_own_and_the_hosts_metadata() {
         [&json!(2), &json!("00-ab"), &sent["id"]]
     );
 }
+
+#[tokio::test(start_paused = true)]
+async fn an_empty_cursor_that_leads_back_to_the_start_ends_the_list() {
+    let fake =
+        paged(true, |n| json!({ "tools": [{ "name": format!("t{}", n % 2) }], "nextCursor": (["c", ""][n % 2]) }));
+    assert_eq!(tool_names(&fake.client().await).await, ["t0", "t1"]);
+}

@@ -79,8 +79,28 @@ async fn a_view_hides_resources_and_prompts_too() {
         (vec!["same:doc".into()], 0)
     );
     assert_eq!(read(&view, "same:doc").await.unwrap(), "a");
-    for hidden in ["a:own", "weft://a/a:own", "weft://b/same:doc", "a:items/../own", "a:items/%2E%2e%2Fown"] {
+    for hidden in [
+        "a:own",
+        "weft://a/a:own",
+        "weft://b/same:doc",
+        "a:items/../own",
+        "a:items/%2E%2e%2Fown",
+        "a:items/.\t./own",
+        "a:items/..?x",
+        "a:items/.. ",
+    ] {
         assert!(read(&view, hidden).await.is_err(), "{hidden}");
     }
     assert!(view.get_prompt("a__review", &[]).await.is_err());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_views_subscription_is_silent_about_hidden_parts() {
+    let fake = library(false, "a");
+    let hub = hub([("a", fake.server())]).await;
+    let mut subscription = hub.view(["a__a:own"]).subscribe("a:own").await.unwrap();
+    for uri in ["a:own/private", "a:own"] {
+        fake.notify("resources/updated", json!({ "uri": uri }));
+    }
+    assert_eq!(subscription.changed().await.as_deref(), Some("a:own"));
 }

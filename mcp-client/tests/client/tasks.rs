@@ -12,14 +12,16 @@ fn with_task(fake: Fake, polls: usize) -> Fake {
     let modern = fake.is_modern();
     let task = |status| json!({ "taskId": "t1", "status": status, "pollInterval": 20_000, "pollIntervalMs": 20_000, "result": done() });
     let tool = json!({ "name": "echo", "execution": { "taskSupport": "required" } });
-    fake.with_tool(tool).offering(json!({ "tools": {}, "tasks": {} })).script(move |method, message, n| match method {
-        "tools/call" if modern => Act::Result(json!({ "resultType": "task", "taskId": "t1", "status": "working" })),
-        "tools/call" if message["params"]["task"].is_object() => Act::Result(json!({ "task": task("working") })),
-        "tasks/get" => Act::Result(task(if n < polls { "working" } else { "completed" })),
-        "tasks/result" if !modern => Act::Result(done()),
-        "tasks/cancel" | "tasks/update" => Act::Result(json!({})),
-        _ => Act::Healthy,
-    })
+    fake.with_tool(tool).offering(json!({ "tools": {}, "tasks": { "requests": { "tools": { "call": {} } } } })).script(
+        move |method, message, n| match method {
+            "tools/call" if modern => Act::Result(json!({ "resultType": "task", "taskId": "t1", "status": "working" })),
+            "tools/call" if message["params"]["task"].is_object() => Act::Result(json!({ "task": task("working") })),
+            "tasks/get" => Act::Result(task(if n < polls { "working" } else { "completed" })),
+            "tasks/result" if !modern => Act::Result(done()),
+            "tasks/cancel" | "tasks/update" => Act::Result(json!({})),
+            _ => Act::Healthy,
+        },
+    )
 }
 
 #[tokio::test(start_paused = true)]
@@ -74,4 +76,11 @@ async fn a_tasks_question_is_answered_once_and_its_failure_is_the_calls() {
     assert_eq!((error.rpc_error().unwrap().code, error.may_have_run()), (7, true));
     let [update] = &fake.got("tasks/update")[..] else { panic!() };
     assert_eq!(update["params"]["inputResponses"], json!({ "q": { "action": "decline" } }));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_task_outlasts_failed_polls() {
+    let fake = with_task(Fake::new(true), 6).on("tasks/get", vec![Act::Exit; 5]);
+    assert_eq!(fake.client().await.call("echo", ()).await.unwrap().text(), "done");
+    assert!(fake.got("tasks/cancel").is_empty());
 }

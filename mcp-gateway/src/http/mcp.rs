@@ -15,7 +15,7 @@ use hyper::body::Incoming;
 use hyper::header::{ACCEPT, HeaderMap, HeaderName};
 use hyper::{Method, Request, StatusCode};
 use mcp_protocol::jsonrpc::{Message, RpcError};
-use mcp_protocol::method;
+use mcp_protocol::{ProtocolVersion, method};
 use std::sync::Arc;
 
 pub(super) static SESSION: HeaderName = HeaderName::from_static("mcp-session-id");
@@ -28,6 +28,9 @@ pub(super) async fn serve(
     let (head, body) = request.into_parts();
     let in_path = head.uri.path().strip_prefix("/mcp/").filter(|id| !id.is_empty());
     let session_id = in_path.or_else(|| Some(head.headers.get(&SESSION)?.to_str().unwrap_or_default()));
+    if head.method != Method::POST {
+        revision(&head.headers)?;
+    }
     match (head.method, session_id) {
         (Method::POST, _) => {
             let post = Post { tenant, settings, headers: &head.headers, session_id };
@@ -44,6 +47,12 @@ pub(super) async fn serve(
         (_, Some(_)) => Err(Refusal::only("GET, POST, DELETE")),
         (_, None) => Err(Refusal::only("POST")),
     }
+}
+
+/// The revision that the header names. A single request gets a JSON-RPC error for an unknown one instead.
+fn revision(headers: &HeaderMap) -> Result<Option<ProtocolVersion>, Refusal> {
+    let named = headers.get(&mirror::VERSION).map(|date| date.to_str().unwrap_or_default().parse::<ProtocolVersion>());
+    named.transpose().map_err(|unknown| Refusal::new(StatusCode::BAD_REQUEST, unknown.to_string()))
 }
 
 fn find(tenant: &Tenant, id: &str) -> Result<Arc<Session>, Refusal> {
@@ -67,6 +76,7 @@ impl Post<'_> {
         let request = match Frame::parse(body) {
             Ok(Frame::One(Message::Request(request))) => request,
             Ok(Frame::One(message)) => {
+                revision(self.headers)?;
                 self.peer(self.session()?).0.receive(message);
                 return Ok(empty(StatusCode::ACCEPTED));
             }
@@ -113,12 +123,10 @@ impl Post<'_> {
     async fn batch(&self, messages: Vec<Message>) -> Result<Response, Refusal> {
         // One set of headers cannot vouch for several modern requests.
         let is_modern = |message: &Message| match message {
-            Message::Request(request) => {
-                Inbound::read(request.clone(), self.version()).is_ok_and(|it| it.modern.is_some())
-            }
+            Message::Request(request) => Inbound::read(request.clone(), None).is_ok_and(|it| it.modern.is_some()),
             _ => false,
         };
-        if messages.iter().any(is_modern) {
+        if revision(self.headers)?.is_some_and(ProtocolVersion::is_modern) || messages.iter().any(is_modern) {
             return Err(Refusal::new(StatusCode::BAD_REQUEST, "a batch can hold only legacy requests"));
         }
         let (peer, inbox) = self.peer(self.session()?);

@@ -28,16 +28,25 @@ pub(super) async fn check(headers: &HeaderMap, inbound: &Inbound, hub: &Hub) -> 
     }
     // If there is no such tool, the call itself says why.
     let Ok(tool) = hub.tool(subject).await else { return Ok(()) };
-    for (name, expected) in tool.item.expected_headers(inbound.params.arguments.as_ref().unwrap_or(&Json::default())) {
+    let arguments = inbound.params.arguments.as_ref();
+    for (name, expected) in
+        arguments.map_or_else(|| tool.item.expected_headers(&Json::default()), |it| tool.item.expected_headers(it))
+    {
         let header = format!("Mcp-Param-{name}");
         let matches = match (value(headers, &*header), expected) {
-            (Some(given), Some(expected)) => given == expected || given.trim_end_matches(".0") == expected,
+            (Some(given), Some(expected)) => given == expected || is_same_integer(&given, &expected, arguments),
             (_, None) => !headers.contains_key(&*header),
             (None, Some(_)) => false,
         };
         require(matches, &header)?;
     }
     Ok(())
+}
+
+/// `42.0` is the number 42, but not the string "42".
+fn is_same_integer(given: &str, expected: &str, arguments: Option<&Json>) -> bool {
+    let may_be_string = || arguments.is_some_and(|it| it.as_str().contains(&format!("\"{expected}\"")));
+    given.strip_suffix(".0") == Some(expected) && expected.parse::<i64>().is_ok() && !may_be_string()
 }
 
 /// The header's one value, out of its Base64 wrapping if it has that.

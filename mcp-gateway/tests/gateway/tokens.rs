@@ -153,3 +153,26 @@ async fn clients_with_the_same_ids_get_their_own_answers() {
     });
     join_all(calls).await;
 }
+
+#[tokio::test]
+async fn only_a_token_that_allows_everything_is_told_what_a_failed_server_said() {
+    let mut settings = settings();
+    settings.tokens.push(Token::new(READER).allow(["down__read*"]));
+    let config = mcp_client::Config::default().server("down", mcp_client::Server::stdio("no-such-weft-command"));
+    let rig = Rig::start(config, settings).await;
+    let error = async |token| rig.bare(token).error("tools/call", json!({"name": "down__read"})).await;
+    assert!(error(ALL).await["message"].as_str().unwrap().contains("no-such-weft-command"));
+    let restricted = error(READER).await;
+    assert_eq!(restricted["message"], "the server behind the gateway failed (unreachable)");
+    assert_eq!(restricted["data"]["may_have_run"], false);
+}
+
+#[tokio::test]
+async fn a_batch_cannot_slip_past_the_headers_that_a_proxy_acts_on() {
+    let rig = with_reader().await;
+    let batch =
+        json!([{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "new__test_simple_text"}}]);
+    for (version, status) in [("2025-03-26", 200), ("2026-07-28", 400), ("1999-01-01", 400)] {
+        assert_eq!(rig.bare(ALL).with("mcp-protocol-version", version).post(&batch).await.status, status, "{version}");
+    }
+}

@@ -17,7 +17,8 @@ const LINGER: Duration = Duration::from_secs(60);
 /// Sorts the messages of one shared stream by the request that they belong to.
 ///
 /// A log message or a server's question names no request. It goes to the only request with a progress token that is
-/// pending, unless another [caller](Call::caller) has lately cancelled one. Otherwise it goes to [`Incoming`].
+/// pending, unless another [caller](Call::caller) has a request pending or has lately cancelled one. Otherwise it goes
+/// to [`Incoming`].
 ///
 /// [`Mux`](super::Mux) is built on it. Use it directly when requests leave by another way than replies arrive.
 #[derive(Debug, Clone)]
@@ -46,6 +47,8 @@ struct Pending {
     backlog: Backlog,
     token: Option<RequestId>,
     caller: u64,
+    /// The 2025-11-25 task whose result it waits for.
+    task: Option<Box<str>>,
     is_subscription: bool,
     answered: bool,
 }
@@ -63,6 +66,8 @@ impl Router {
         let id = call.request.id().canonical();
         let token = call.progress_token.as_ref().map(RequestId::canonical);
         let is_subscription = call.request.method() == method::LISTEN;
+        let task =
+            (call.request.method() == method::TASK_RESULT).then(|| task_id(&call.request.params().ok()?)).flatten();
         let table = &mut *self.0.table.lock();
         if let Some(reason) = &table.closed {
             return Err(TransportError::closed(reason).not_run());
@@ -78,6 +83,7 @@ impl Router {
             backlog: Backlog::default(),
             token,
             caller: call.caller,
+            task,
             is_subscription,
             answered: false,
         });
@@ -114,7 +120,7 @@ impl Router {
                 None => self.0.incoming.send(message),
             },
             Message::Request(request) if matches!(request.method(), method::ELICIT | method::CREATE_MESSAGE) => {
-                self.route_related(Relation::Unnamed, message);
+                self.route_related(Relation::of_question(request.params().ok()), message);
             }
             Message::Request(_) => self.0.incoming.send(message),
         }
@@ -128,6 +134,7 @@ impl Router {
             Relation::Subscription(id) | Relation::Cancels(id) => {
                 table.pending.get_mut(id).filter(|pending| pending.is_subscription)
             }
+            Relation::Task(id) => table.pending.values_mut().find(|pending| pending.task.as_ref() == Some(id)),
             Relation::Unnamed => table.only_call(),
         };
         match (pending.filter(|pending| !pending.answered), relation) {
@@ -163,9 +170,14 @@ impl Router {
 impl Table {
     fn only_call(&mut self) -> Option<&mut Pending> {
         self.cancelled.retain(|_, at| at.elapsed() < LINGER);
-        let mut calls = self.pending.values_mut().filter(|pending| pending.token.is_some() && !pending.answered);
-        let only = calls.next().filter(|_| calls.next().is_none())?;
-        self.cancelled.keys().all(|caller| *caller == only.caller).then_some(only)
+        let is_at_work = |pending: &Pending| !pending.answered && !pending.is_subscription;
+        let mut calls = self.pending.iter().filter(|(_, pending)| is_at_work(pending) && pending.token.is_some());
+        let (id, only) = calls.next().filter(|_| calls.next().is_none())?;
+        // Caller zero is the client itself, which lists in the background.
+        let others = self.pending.values().filter(|pending| is_at_work(pending) && pending.caller != 0);
+        let is_alone = others.map(|pending| &pending.caller).chain(self.cancelled.keys()).all(|it| *it == only.caller);
+        let id = is_alone.then(|| id.clone())?;
+        self.pending.get_mut(&id)
     }
 
     /// Returns whether the server is done with the request.
@@ -192,15 +204,26 @@ enum Relation {
     Subscription(RequestId),
     /// Our subscription, or else one of the server's own requests.
     Cancels(RequestId),
+    Task(Box<str>),
     Unnamed,
 }
 
+fn task_id(object: &Object) -> Option<Box<str>> {
+    object.read::<String>("taskId").map(Into::into)
+}
+
 impl Relation {
+    /// For a question or a log message, which names at most a task.
+    fn of_question(params: Option<Object>) -> Self {
+        let task = || task_id(&params?.read::<Object>("_meta")?.read(meta::RELATED_TASK)?);
+        task().map_or(Self::Unnamed, Self::Task)
+    }
+
     fn of(notification: &Notification) -> Option<Self> {
         let params = || notification.params::<Object>().ok();
         let id = |object: Object, key| object.read::<RequestId>(key).map(|id| id.canonical());
         match notification.method() {
-            method::LOG => Some(Self::Unnamed),
+            method::LOG => Some(Self::of_question(params())),
             method::PROGRESS => id(params()?, meta::PROGRESS_TOKEN).map(Self::Progress),
             method::CANCELLED => id(params()?, "requestId").map(Self::Cancels),
             _ => id(params()?.read("_meta")?, meta::SUBSCRIPTION_ID).map(Self::Subscription),

@@ -229,3 +229,25 @@ async fn a_question_goes_to_the_only_call_unless_it_could_be_anothers() {
     rig.write(&question).await;
     assert_eq!(mine.next().await.unwrap().unwrap().method(), Some("elicitation/create"));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_log_is_not_tied_to_a_call_while_another_caller_asks_anything() {
+    let mut rig = Rig::new(1 << 20);
+    let _mine = rig.request(1, "tools/call");
+    let mut call = Call::new(Request::new(2, "completion/complete", &()).unwrap(), ProtocolVersion::LATEST_LEGACY);
+    call.caller = 7;
+    let _theirs = rig.mux.request(call);
+    rig.write(notification("message", json!({}))).await;
+    rig.settle().await;
+    assert!(rig.incoming.next().now_or_never().is_some());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_tasks_question_is_never_tied_to_another_call() {
+    let mut rig = Rig::new(1 << 20);
+    let _other = rig.request(1, "tools/call");
+    let params = json!({ "_meta": { "io.modelcontextprotocol/related-task": { "taskId": "t" } } });
+    rig.write(json!({ "jsonrpc": "2.0", "id": 9, "method": "elicitation/create", "params": params })).await;
+    rig.settle().await;
+    assert!(rig.incoming.next().now_or_never().is_some());
+}

@@ -77,7 +77,8 @@ impl Provider {
     pub(super) fn terms(&self, context: &Context, demand: Option<&Demand>, known: &Record) -> Result<Terms> {
         let settings = &context.settings;
         let former = known.issuer.as_ref().filter(|former| !same_issuer(former, &self.issuer));
-        if let (Some(former), Some(_), None) = (former, &settings.client_id, &settings.issuer) {
+        let has_credential = settings.client_id.is_some() || matches!(settings.grant, super::Grant::JwtBearer(_));
+        if let (Some(former), true, None) = (former, has_credential, &settings.issuer) {
             let (former, issuer) = (quote(former), quote(&self.issuer));
             return Err(denied(format!(
                 "the configured client belongs to {former}, but the server now names {issuer}; \
@@ -108,6 +109,12 @@ impl Provider {
         let mut scopes: Scopes = configured.iter().cloned().collect();
         if scopes.is_empty() || demand.is_some_and(Demand::is_step_up) {
             scopes.extend(demand.into_iter().flat_map(|demand| demand.scopes.clone()));
+        }
+        // A step up must not give back the one before it.
+        if configured.is_empty()
+            || demand.is_some_and(Demand::is_step_up)
+            || known.is_some_and(|it| !it.wanted.is_empty())
+        {
             scopes.extend(known.into_iter().flat_map(|known| &known.session).flat_map(|had| had.terms.scopes.clone()));
         }
         scopes.extend(known.into_iter().flat_map(|known| known.wanted.clone()));

@@ -3,6 +3,8 @@
 use super::error::{Result, unavailable};
 use futures::future::{BoxFuture, FutureExt, WeakShared};
 use mcp_protocol::Lock;
+use std::{sync::LazyLock, time::Duration};
+use tokio::sync::watch;
 
 pub(super) struct Flight<T>(Lock<Option<WeakShared<BoxFuture<'static, T>>>>);
 
@@ -32,5 +34,32 @@ impl<T: Clone> Flight<T> {
 pub(super) async fn to_completion<T: Send + 'static>(
     work: impl Future<Output = Result<T>> + Send + 'static,
 ) -> Result<T> {
-    tokio::spawn(work).await.map_err(unavailable)?
+    let unfinished = UNFINISHED.subscribe();
+    tokio::spawn(work.inspect(|_| drop(unfinished))).await.map_err(unavailable)?
+}
+
+/// Has a receiver for each piece of work that is running to its end.
+static UNFINISHED: LazyLock<watch::Sender<()>> = LazyLock::new(|| watch::Sender::new(()));
+
+/// Waits, for ten seconds at most, until tokens that are being issued have been saved. A provider that rotates refresh
+/// tokens has withdrawn the old one by then, so a process that exits sooner loses the sign-in.
+pub async fn tokens_saved() {
+    let _ = tokio::time::timeout(Duration::from_secs(10), UNFINISHED.closed()).await;
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn work_whose_caller_gave_up_is_waited_for() {
+        let (saved, mut was_saved) = tokio::sync::oneshot::channel();
+        let work = async move {
+            tokio::time::sleep(Duration::from_millis(20)).await;
+            Ok(saved.send(()))
+        };
+        assert!(to_completion(work).now_or_never().is_none());
+        tokens_saved().await;
+        assert_eq!(was_saved.try_recv(), Ok(()));
+    }
 }

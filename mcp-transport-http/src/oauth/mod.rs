@@ -42,6 +42,7 @@ mod web;
 pub use builder::{OAuth, OAuthBuilder};
 pub use credentials::Credentials;
 pub use file_store::FileStore;
+pub use flight::tokens_saved;
 pub use login::{Login, Prompt};
 pub use settings::{Grant, IdentityProvider, OAuthSettings};
 pub use source::Source;

@@ -97,6 +97,8 @@ async fn a_404_that_may_be_the_tools_own_error_may_have_run() {
     let (mut server, transport, _) = session().await;
     let not_found = reply(404, &[], rpc_error(Some(1), -32002, "no such file"));
     fails(server.play(&*transport, call(1, LEGACY), not_found).await.1, SessionExpired, RAN, "no such file");
+    let its_own = reply(400, &[], rpc_error(Some(2), -32000, "browser session expired"));
+    fails(server.play(&*transport, call(2, LEGACY), its_own).await.1, SessionExpired, RAN, "browser");
 }
 
 #[tokio::test]
