@@ -24,7 +24,7 @@ pub(crate) fn run() -> Result<()> {
     let folder = stage.path().join(&name);
     fs::create_dir(&folder)?;
 
-    let mut build = cargo("build --release --locked --config profile.release.strip=true");
+    let mut build = cargo("build --release --locked");
     build.args(COMMANDS.iter().flat_map(|(command, package)| ["--package", package, "--bin", command])).run()?;
     let built = workspace::target().join("release");
     for file in COMMANDS.map(|(command, _)| format!("{command}{EXE_SUFFIX}")) {
