@@ -54,6 +54,27 @@ pub enum EventKind {
     Lagged(u64),
 }
 
+impl EventKind {
+    /// The kind in `snake_case`.
+    pub fn as_str(&self) -> &'static str {
+        match self {
+            Self::Added => "added",
+            Self::Updated => "updated",
+            Self::Removed => "removed",
+            Self::Connected => "connected",
+            Self::Failed(_) => "failed",
+            Self::Restarted => "restarted",
+            Self::ToolsChanged => "tools_changed",
+            Self::PromptsChanged => "prompts_changed",
+            Self::ResourcesChanged => "resources_changed",
+            Self::ResourceUpdated(_) => "resource_updated",
+            Self::Log(_) => "log",
+            Self::Notification(_) => "notification",
+            Self::Lagged(_) => "lagged",
+        }
+    }
+}
+
 /// A stream of [`Event`]s, which ends when its client or hub is closed. A slow listener holds up nothing.
 pub struct Events(BoxStream<'static, Event>);
 

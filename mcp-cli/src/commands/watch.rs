@@ -57,7 +57,7 @@ impl Args {
     }
 
     async fn print(&self, Event { server, kind, .. }: Event) -> Result<()> {
-        let (name, details) = describe(kind);
+        let (name, details) = (kind.as_str(), details(kind));
         if self.json {
             let own = Object::new().with("server", &*server).with("event", name);
             return output::print_json(&output::joined(own, &details)).await;
@@ -71,26 +71,14 @@ impl Args {
     }
 }
 
-fn describe(kind: EventKind) -> (&'static str, Object) {
+fn details(kind: EventKind) -> Object {
     let none = Object::new();
     match kind {
-        EventKind::Added => ("added", none),
-        EventKind::Updated => ("updated", none),
-        EventKind::Removed => ("removed", none),
-        EventKind::Connected => ("connected", none),
-        EventKind::Restarted => ("restarted", none),
-        EventKind::ToolsChanged => ("tools_changed", none),
-        EventKind::PromptsChanged => ("prompts_changed", none),
-        EventKind::ResourcesChanged => ("resources_changed", none),
-        EventKind::Failed(error) => ("failed", none.with("error", &output::error_json(&error))),
-        EventKind::ResourceUpdated(uri) => ("resource_updated", none.with("uri", &uri)),
-        EventKind::Log(log) => {
-            ("log", none.with("level", &log.level).with("logger", &log.logger).with("data", &log.data))
-        }
-        EventKind::Notification(it) => {
-            ("notification", none.with("method", it.method()).with("params", &it.params::<Json>().ok()))
-        }
-        EventKind::Lagged(missed) => ("lagged", none.with("missed", &missed)),
-        _ => ("other", none),
+        EventKind::Failed(error) => none.with("error", &output::error_json(&error)),
+        EventKind::ResourceUpdated(uri) => none.with("uri", &uri),
+        EventKind::Log(log) => none.with("level", &log.level).with("logger", &log.logger).with("data", &log.data),
+        EventKind::Notification(it) => none.with("method", it.method()).with("params", &it.params::<Json>().ok()),
+        EventKind::Lagged(missed) => none.with("missed", &missed),
+        _ => none,
     }
 }

@@ -172,20 +172,13 @@ fn events(tenant: &Tenant) -> Response {
 }
 
 fn describe(Event { server, kind, .. }: Event) -> Value {
-    let (event, detail) = match kind {
-        EventKind::Added => ("added", None),
-        EventKind::Updated => ("updated", None),
-        EventKind::Removed => ("removed", None),
-        EventKind::Connected => ("connected", None),
-        EventKind::Restarted => ("restarted", None),
-        EventKind::ToolsChanged => ("tools_changed", None),
-        EventKind::PromptsChanged => ("prompts_changed", None),
-        EventKind::ResourcesChanged => ("resources_changed", None),
-        EventKind::Failed(error) => ("failed", Some(error.to_string())),
-        EventKind::ResourceUpdated(uri) => ("resource_updated", Some(uri)),
-        EventKind::Log(log) => ("log", Some(format!("{}: {}", log.level, log.data))),
-        EventKind::Lagged(missed) => ("lagged", Some(missed.to_string())),
-        _ => ("other", None),
+    let event = kind.as_str();
+    let detail = match kind {
+        EventKind::Failed(error) => Some(error.to_string()),
+        EventKind::ResourceUpdated(uri) => Some(uri),
+        EventKind::Log(log) => Some(format!("{}: {}", log.level, log.data)),
+        EventKind::Lagged(missed) => Some(missed.to_string()),
+        _ => None,
     };
     json!({ "server": &*server, "event": event, "detail": detail })
 }
