@@ -29,7 +29,7 @@ pub(crate) struct Seen {
     /// Such as `POST /mcp`.
     pub(crate) line: String,
     pub(crate) body: Value,
-    #[cfg_attr(not(feature = "oauth"), allow(dead_code))]
+    #[allow(dead_code, reason = "only the OAuth tests read it")]
     pub(crate) bytes: Vec<u8>,
     /// Connections are numbered from zero.
     pub(crate) connection: usize,
