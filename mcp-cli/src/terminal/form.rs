@@ -33,7 +33,10 @@ async fn ask(asker: Asker, request: ElicitRequest) -> Option<ElicitResult> {
         "Open that page if you trust it. Are you done there?"
     } else {
         let schema = Schema::new(request.requested_schema.as_ref());
-        for field in schema.fields() {
+        // Parsing sorts the fields by name, and the server's order is the one to ask in.
+        let (order, mut fields) = (request.fields(), schema.fields());
+        fields.sort_by_key(|field| order.iter().position(|(name, _)| name == field.name));
+        for field in fields {
             if let Some(value) = fill(&field).await? {
                 content.insert(field.name, value);
             }

@@ -109,9 +109,10 @@ impl Call<'_> {
         }
         let form = json!({"message": "Who are you?", "requestedSchema": {
             "type": "object",
+            // In alphabetical order, so that serde_json's `preserve_order` makes no difference.
             "properties": {
-                "name": {"type": "string", "title": "Name"},
                 "excited": {"type": "boolean", "title": "Excited", "default": true},
+                "name": {"type": "string", "title": "Name"},
             },
             "required": ["name"],
         }});
