@@ -30,10 +30,14 @@ pub(crate) struct Options {
 
 pub(crate) fn run(options: &Options) -> Result<()> {
     cargo("build --release --package weft-soak").run()?;
-    let soak = |words: String| Command::new(workspace::target().join("release/weft-soak")).args(words.split(' ')).run();
+    let program = workspace::target().join("release/weft-soak");
+    let soak = |words: String| Command::new(&program).args(words.split(' ')).run();
     let seed = options.seed.unwrap_or(SystemTime::now().duration_since(UNIX_EPOCH)?.as_secs());
     soak(format!("chaos --calls {} --seed {seed}", options.calls))?;
     soak(format!("chaos --calls {} --seed {seed} --threads 4 --drop", options.calls))?;
     FLOODS.iter().try_for_each(|case| soak(format!("flood {case} --timed")))?;
-    LARGE.iter().try_for_each(|kind| soak(format!("large {kind} --timed")))
+    // glibc recycles buffers under 32 MiB and maps fresh pages for larger ones. Both sizes must pay the same.
+    let large =
+        |kind| Command::new(&program).env("MALLOC_MMAP_THRESHOLD_", "131072").args(["large", kind, "--timed"]).run();
+    LARGE.into_iter().try_for_each(large)
 }
