@@ -48,7 +48,7 @@ impl Sources {
         if !self.files.is_empty() || self.demo || !self.url.is_empty() || self.command.is_some() {
             return Ok(self.files.clone());
         }
-        let own = config::user_config_path();
+        let own = config::Loader::new().user_config_path();
         let named = env::var_os("WEFT_CONFIG").filter(|path| !path.is_empty()).map(PathBuf::from);
         let path = named.or_else(|| own.clone().filter(|path| path.exists())).ok_or_else(|| {
             let create = own.map(|path| format!(", or create {}", path.display())).unwrap_or_default();

@@ -1,10 +1,10 @@
 //! Adds the gateway to an editor's config, and takes it out again.
 //!
 //! ```no_run
-//! use mcp_client::config::Editor;
+//! use mcp_client::config::{Editor, Loader};
 //! use mcp_gateway::install::Edit;
 //!
-//! let file = Editor::Cursor.user_path().expect("a home folder");
+//! let file = Loader::new().editor_path(Editor::Cursor).expect("a home folder");
 //! Edit::install(Editor::Cursor, &file, "weft", "/usr/local/bin/weft", &["serve".into()])?.write()?;
 //! # Ok::<(), mcp_client::Error>(())
 //! ```

@@ -77,7 +77,7 @@ fn unusual_settings(server: &ServerSummary) -> impl Iterator<Item = (String, Val
 }
 
 async fn discover(json: bool) -> Result<()> {
-    let files = config::discover();
+    let files = config::Loader::new().discover();
     let names = |file: &Discovered| -> Vec<_> {
         file.config.iter().flat_map(|config| &config.servers).map(|(name, _)| name.clone()).collect()
     };

@@ -5,7 +5,7 @@ use crate::exit::{Exit, Failure, Result};
 use crate::output;
 use clap::ValueHint;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use mcp_client::config::Editor;
+use mcp_client::config::{Editor, Loader};
 use mcp_gateway::install::{EDITORS, Edit};
 use std::{env, path::PathBuf};
 
@@ -51,7 +51,7 @@ impl Args {
     }
 
     fn path(&self) -> Result<PathBuf> {
-        let path = self.file.clone().or_else(|| self.editor.user_path());
+        let path = self.file.clone().or_else(|| Loader::new().editor_path(self.editor));
         path.ok_or_else(|| Failure::usage("there is no home folder; name the client's config with --file"))
     }
 

@@ -12,8 +12,6 @@ mod oauth;
 mod server;
 
 #[cfg(feature = "config")]
-pub use file::{
-    Discovered, Editor, Format, Loader, ServerSummary, Summary, discover, parse_duration, user_config_path,
-};
+pub use file::{Discovered, Editor, Format, Loader, ServerSummary, Summary, parse_duration};
 pub use model::Config;
 pub use server::{Address, Custom, HeaderCallback, Process, Remote, RemoteKind, Server, SoftErrors};

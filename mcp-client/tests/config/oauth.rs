@@ -11,8 +11,7 @@ fn with(oauth: Value) -> Server {
 
 #[test]
 fn each_editors_spelling_gives_the_same_settings() {
-    let mut wanted = OAuthSettings::default().client("app").secret("docs-key");
-    wanted.scopes = vec!["read".into(), "write".into()];
+    let wanted = OAuthSettings::default().client_id("app").client_secret("docs-key").scopes(["read", "write"]);
     let cursor = json!({"CLIENT_ID": "app", "CLIENT_SECRET": "${DOCS_KEY}", "scopes": ["read", "write"]});
     for server in [
         with(json!({"client_id": "app", "client_secret": "docs-key", "scopes": ["read", "write"]})),

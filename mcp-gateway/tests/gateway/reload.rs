@@ -1,7 +1,7 @@
 //! The config file, and edits to it.
 
 use crate::rig::*;
-use mcp_client::config::{Address, Format};
+use mcp_client::config::{Address, Format, Loader};
 use mcp_client::{Config, Host, Hub};
 use mcp_conformance::sample::{Era, Sample};
 use mcp_gateway::{Gateway, Settings, Source};
@@ -70,7 +70,7 @@ fn a_mistake_in_the_section_is_named_without_its_value() {
         (json!({"drain_seconds": -1}), "negative"),
     ] {
         let text = json!({"mcpServers": {}, "gateway": section}).to_string();
-        let error = Settings::from_config(&Config::parse(&text, Format::Json).unwrap()).unwrap_err().to_string();
+        let error = Settings::from_config(&Loader::new().parse(&text, Format::Json).unwrap()).unwrap_err().to_string();
         assert!(error.contains(cause) && !error.contains("s3cret"), "{error}");
     }
 }

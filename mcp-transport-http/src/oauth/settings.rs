@@ -9,8 +9,10 @@ use url::Url;
 /// ```
 /// use mcp_transport_http::oauth::{Grant, OAuthSettings};
 ///
-/// let mut settings = OAuthSettings::new(Grant::ClientCredentials).client("nightly-report").secret("s3cr3t-value");
-/// settings.scopes = vec!["reports:read".into()];
+/// let settings = OAuthSettings::new(Grant::ClientCredentials)
+///     .client_id("nightly-report")
+///     .client_secret("s3cr3t-value")
+///     .scopes(["reports:read"]);
 /// assert!(!format!("{settings:?}").contains("s3cr3t"));
 /// ```
 #[derive(Clone, Default, PartialEq)]
@@ -96,16 +98,22 @@ impl OAuthSettings {
         Self { grant, ..Self::default() }
     }
 
-    /// Sets [`client_id`](Self::client_id).
+    /// Sets [`client_id`](field@Self::client_id).
     #[must_use]
-    pub fn client(self, id: impl Into<String>) -> Self {
+    pub fn client_id(self, id: impl Into<String>) -> Self {
         Self { client_id: Some(id.into()), ..self }
     }
 
-    /// Sets [`client_secret`](Self::client_secret).
+    /// Sets [`client_secret`](field@Self::client_secret).
     #[must_use]
-    pub fn secret(self, secret: impl Into<String>) -> Self {
+    pub fn client_secret(self, secret: impl Into<String>) -> Self {
         Self { client_secret: Some(secret.into()), ..self }
+    }
+
+    /// Sets [`scopes`](field@Self::scopes).
+    #[must_use]
+    pub fn scopes(self, scopes: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { scopes: scopes.into_iter().map(Into::into).collect(), ..self }
     }
 
     /// The secrets that are written out in these settings.

@@ -89,12 +89,7 @@ impl Editor {
         self.facts().root_key
     }
 
-    /// Its file for this user, which may not exist. `None` if there is no home folder.
-    pub fn user_path(self) -> Option<PathBuf> {
-        Loader::new().editor_path(self)
-    }
-
-    /// Its file within a project, as a relative path, if it has one.
+    /// Its file within a project, as a relative path, if it has one. [`Loader::editor_path`] gives the user's own.
     pub fn project_path(self) -> Option<PathBuf> {
         self.facts().project.map(PathBuf::from)
     }
@@ -132,19 +127,8 @@ pub struct Discovered {
     pub config: Result<Config>,
 }
 
-/// Reads the editors' config files in the user's folders and in the working folder. Nothing is started.
-pub fn discover() -> Vec<Discovered> {
-    Loader::new().discover()
-}
-
-/// The user's own Weft config, which may not exist: `weft/config.json` (or `.yaml`, `.yml` or `.toml`, if that exists)
-/// in `$XDG_CONFIG_HOME`, `~/.config` or `%APPDATA%`. `None` if there is no home folder.
-pub fn user_config_path() -> Option<PathBuf> {
-    Loader::new().user_config_path()
-}
-
 impl Loader {
-    /// See [`discover`].
+    /// Reads the editors' config files in the user's folders and in the working folder. Nothing is started.
     pub fn discover(&self) -> Vec<Discovered> {
         let (working, mut seen) = (self.0.working_folder(), HashSet::new());
         let places = Editor::ALL.into_iter().flat_map(|editor| {
@@ -166,7 +150,8 @@ impl Loader {
         found.collect()
     }
 
-    /// See [`user_config_path`].
+    /// The user's own Weft config, which may not exist: `weft/config.json` (or `.yaml`, `.yml` or `.toml`, if that
+    /// exists) in `$XDG_CONFIG_HOME`, `~/.config` or `%APPDATA%`. `None` if there is no home folder.
     pub fn user_config_path(&self) -> Option<PathBuf> {
         let json = self.base(Base::Config)?.join("weft").join("config.json");
         let mut candidates =
@@ -174,7 +159,7 @@ impl Loader {
         candidates.find(|path| path.is_file()).or(Some(json))
     }
 
-    /// See [`Editor::user_path`].
+    /// `editor`'s file for this user, which may not exist. `None` if there is no home folder.
     pub fn editor_path(&self, editor: Editor) -> Option<PathBuf> {
         let (base, path) = editor.facts().user;
         match editor {

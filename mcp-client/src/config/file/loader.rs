@@ -83,7 +83,7 @@ impl Loader {
         self.read(&text, Format::of(path, &text), Some(&whole), &path.to_string_lossy(), needs_servers)
     }
 
-    /// See [`Config::parse`].
+    /// Like [`load`](Self::load), from text. Relative paths start from the working folder.
     pub fn parse(&self, text: &str, format: Format) -> Result<Config> {
         self.read(text, format, None, "config", true)
     }
@@ -138,11 +138,6 @@ impl Config {
     /// [`Invalid`](Address::Invalid), so that the others still start.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         Loader::new().load(path)
-    }
-
-    /// Like [`load`](Self::load), from text. Relative paths start from the working folder.
-    pub fn parse(text: &str, format: Format) -> Result<Self> {
-        Loader::new().parse(text, format)
     }
 
     /// What the file has under a top-level key that holds no servers, with its variables expanded. It may hold secrets.

@@ -16,7 +16,7 @@ mod syntax;
 mod tree;
 
 pub use duration::parse_duration;
-pub use editors::{Discovered, Editor, discover, user_config_path};
+pub use editors::{Discovered, Editor};
 pub use loader::Loader;
 pub use summary::{ServerSummary, Summary};
 pub use syntax::Format;

@@ -10,7 +10,7 @@ use serde_json::json;
 use std::fs;
 
 fn with_secret() -> OAuthSettings {
-    OAuthSettings::new(Grant::ClientCredentials).client("a:b").secret("the-secret+")
+    OAuthSettings::new(Grant::ClientCredentials).client_id("a:b").client_secret("the-secret+")
 }
 
 #[track_caller]
@@ -59,7 +59,7 @@ async fn each_kind_of_key_signs_an_assertion_for_the_issuer() {
         ("RS256", rsa(), &sig::RSA_PKCS1_2048_8192_SHA256),
         ("PS256", rsa(), &sig::RSA_PSS_2048_8192_SHA256),
     ];
-    let mut settings = OAuthSettings::new(Grant::ClientCredentials).client("robot");
+    let mut settings = OAuthSettings::new(Grant::ClientCredentials).client_id("robot");
     for (name, key, algorithm) in keys {
         provider.set(ISSUER_METADATA, "token_endpoint_auth_signing_alg_values_supported", json!([name]));
         (settings.private_key, settings.key_id) = (Some(Source::text(key.serialize_pem())), Some("k1".into()));
@@ -98,7 +98,7 @@ async fn an_id_token_goes_only_to_its_provider() {
     let (provider, idp) = (Provider::start().await, Provider::start().await);
     let company =
         IdentityProvider::new(format!("{}/token", idp.origin), "app", Source::callback(async || Ok("who".into())));
-    let settings = OAuthSettings::new(Grant::Enterprise(company.into())).client("robot").secret("the-secret");
+    let settings = OAuthSettings::new(Grant::Enterprise(company.into())).client_id("robot").client_secret("the-secret");
     work(&at(&provider, builder().settings(settings))).await.unwrap();
     let (exchange, grant) = (&idp.state().token_requests[0], &provider.state().token_requests[0]);
     assert_eq!(
