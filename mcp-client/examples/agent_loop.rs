@@ -6,9 +6,10 @@ use mcp_client::{Config, Hub, Provider, Server};
 use mcp_conformance::sample::{Era, Sample};
 use serde_json::{Value, json};
 
-/// Takes what an OpenAI request would hold, and gives the message that a model might.
-fn model(messages: &[Value], tools: &Value) -> Value {
-    assert!(tools.as_array().is_some_and(|tools| tools.iter().any(|tool| tool["function"]["name"] == "math__add")));
+/// Takes an OpenAI request, and gives the message that a model might.
+fn model(request: &Value) -> Value {
+    let [tools, messages] = ["tools", "messages"].map(|list| request[list].as_array().expect("a list"));
+    assert!(tools.iter().any(|tool| tool["function"]["name"] == "math__add"));
     let add =
         |id: &str, arguments: &str| json!({ "id": id, "function": { "name": "math__add", "arguments": arguments } });
     let results: Vec<_> =
@@ -36,7 +37,7 @@ async fn main() -> mcp_client::Result<()> {
 
     let mut messages = vec![json!({ "role": "user", "content": "What are 3 + 5 and ten + 4?" })];
     let reply = loop {
-        let reply = model(&messages, &agent.catalog().to_openai());
+        let reply = model(&json!({ "messages": messages, "tools": agent.catalog().to_openai() }));
         let calls = Provider::OpenAi.calls_in(&reply);
         if calls.is_empty() {
             break reply;

@@ -20,7 +20,7 @@ async fn main() -> mcp_client::Result<()> {
 
     // The server adds a tool and says so, and the catalog follows.
     hub.call("demo__toggle", ()).await?;
-    hub.refresh().await;
+    assert!(hub.refresh().await.is_empty());
     assert!(hub.catalog().find("demo__multiply").is_some());
 
     // A new filter needs no restart.

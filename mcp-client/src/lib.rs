@@ -5,6 +5,7 @@ mod client;
 pub mod config;
 mod error;
 mod event;
+#[cfg(feature = "export")]
 mod export;
 mod fingerprint;
 mod handlers;
@@ -26,6 +27,7 @@ pub use client::{Client, ClientBuilder, Started, Subscription, TaskHandle};
 pub use config::{Config, Server};
 pub use error::{Error, ErrorKind, Result};
 pub use event::{Event, EventKind, Events};
+#[cfg(feature = "export")]
 pub use export::{Answer, ModelCall, Provider};
 pub use handlers::{Asker, Handlers};
 pub use host::Host;

@@ -1,5 +1,6 @@
 //! Tools and results in the shapes that model providers take.
 
+mod flatten;
 mod provider;
 mod rename;
 mod repair;

@@ -1,36 +1,35 @@
-//! Makes a copy of a schema that a provider will take.
+//! Makes a schema one that a provider will take.
 
-use super::Provider;
-use super::rename::Renames;
-use mcp_protocol::model::Tool;
+use super::{Provider, flatten::flatten, rename::Renames};
+use mcp_protocol::Json;
 use serde_json::{Map, Value, json};
+use std::borrow::Cow;
 
 type Schema = Map<String, Value>;
 
-/// How many references and branches are followed while the root is flattened. Schemas can refer to themselves.
-const MOST_STEPS: usize = 256;
+/// A deeper schema is left open. serde_json reads 128 levels, and `json!` panics on a request that has more.
+const MOST_LEVELS: usize = 100;
 
-/// The input schema of `tool` for `provider`, and the properties that had to be renamed.
-pub(super) fn repaired(tool: &Tool, provider: Provider) -> (Value, Renames) {
-    let mut root: Schema = tool.input_schema.as_ref().and_then(|schema| schema.to().ok()).unwrap_or_default();
+/// `schema` for `provider`, and the properties that had to be renamed.
+///
+/// One that needs no repair stays the server's own text, so that its properties keep their order.
+pub(super) fn repaired(schema: Option<&Json>, provider: Provider) -> (Cow<'_, Json>, Renames) {
+    let parsed = schema.and_then(|schema| schema.to::<Schema>().ok());
+    let mut root = parsed.filter(|root| root.values().all(|value| fits(value, MOST_LEVELS))).unwrap_or_default();
     let combines = ["allOf", "anyOf", "oneOf"].iter().any(|keyword| root.contains_key(*keyword));
-    if root.contains_key("$ref") || (combines && provider != Provider::Gemini) {
-        root = flattened(root.clone(), &root.into(), &mut { MOST_STEPS });
+    let mut is_changed = root.contains_key("$ref") || (combines && provider != Provider::Gemini);
+    if is_changed {
+        root = flatten(root);
     }
-    // Arguments are an object, whatever the schema says.
-    root.insert("type".into(), "object".into());
-    root.retain(|keyword, _| !matches!(keyword.as_str(), "enum" | "const" | "not" | "items"));
-    if !root.get("properties").is_some_and(Value::is_object) {
-        root.insert("properties".into(), json!({}));
-    }
+    is_changed |= make_object(&mut root);
     let (mut root, mut renames) = (Value::from(root), Renames::default());
     for_each_schema(&mut root, &mut |schema| {
         // Go writes `null` for an empty list, and draft 3 put `required: true` on the property.
         if schema.get("required").is_some_and(|required| !required.is_array()) {
-            schema.remove("required");
+            is_changed |= schema.remove("required").is_some();
         }
         match provider {
-            Provider::OpenAi => give_arrays_items(schema),
+            Provider::OpenAi => is_changed |= give_arrays_items(schema),
             Provider::Anthropic => renames.apply(schema),
             Provider::Gemini => {}
         }
@@ -38,82 +37,47 @@ pub(super) fn repaired(tool: &Tool, provider: Provider) -> (Value, Renames) {
     if !renames.is_empty() {
         for_each_schema(&mut root, &mut |schema| renames.update_mentions(schema));
     }
-    (root, renames)
+    let intact = schema.filter(|_| !is_changed && renames.is_empty());
+    (intact.map_or_else(|| Cow::Owned(root.into()), Cow::Borrowed), renames)
 }
 
-fn give_arrays_items(schema: &mut Schema) {
+fn fits(value: &Value, levels: usize) -> bool {
+    match value {
+        Value::Array(items) => levels > 0 && items.iter().all(|item| fits(item, levels - 1)),
+        Value::Object(members) => levels > 0 && members.values().all(|member| fits(member, levels - 1)),
+        _ => true,
+    }
+}
+
+/// Arguments are an object, whatever the schema says. Returns whether that took a change.
+fn make_object(root: &mut Schema) -> bool {
+    let keywords = root.len();
+    root.retain(|keyword, _| !matches!(keyword.as_str(), "enum" | "const" | "not" | "items"));
+    let has_properties = root.get("properties").is_some_and(Value::is_object);
+    if has_properties && root.len() == keywords && root.get("type").is_some_and(|kind| kind == "object") {
+        return false;
+    }
+    root.insert("type".into(), "object".into());
+    if !has_properties {
+        root.insert("properties".into(), json!({}));
+    }
+    true
+}
+
+/// Returns whether that took a change.
+fn give_arrays_items(schema: &mut Schema) -> bool {
     let is_array =
-        |kind: &Value| kind == "array" || kind.as_array().is_some_and(|kinds| kinds.contains(&json!("array")));
-    if schema.get("type").is_some_and(is_array) {
-        let items = schema.entry("items").or_insert(Value::Null);
-        match items {
-            Value::Object(_) => {}
-            Value::Array(tuple) if !tuple.is_empty() => *items = json!({ "anyOf": tuple }),
-            _ => *items = json!({}),
-        }
+        |kind: &Value| kind == "array" || kind.as_array().is_some_and(|kinds| kinds.iter().any(|kind| kind == "array"));
+    if !schema.get("type").is_some_and(is_array) {
+        return false;
     }
-}
-
-/// One object schema that takes everything that `schema` does, with no `$ref`, `allOf`, `anyOf` or `oneOf` at its top.
-fn flattened(mut schema: Schema, document: &Value, steps_left: &mut usize) -> Schema {
-    let target = schema.remove("$ref").and_then(|to| document.pointer(to.as_str()?.strip_prefix('#')?).cloned());
-    let [all, any, one] = ["allOf", "anyOf", "oneOf"].map(|keyword| match schema.remove(keyword) {
-        Some(Value::Array(branches)) => branches,
-        _ => Vec::new(),
-    });
-    let mut flatten_all = |branches: Vec<Value>| -> Vec<Schema> {
-        let flatten = |branch| {
-            let Value::Object(branch) = branch else { return None };
-            *steps_left = steps_left.checked_sub(1)?;
-            Some(flattened(branch, document, steps_left))
-                .filter(|branch| branch.get("type").is_none_or(|kind| kind != "null"))
-        };
-        branches.into_iter().filter_map(flatten).collect()
+    let items = match schema.get_mut("items") {
+        Some(Value::Object(_)) => return false,
+        Some(Value::Array(tuple)) if !tuple.is_empty() => Value::from_iter([("anyOf", std::mem::take(tuple))]),
+        _ => json!({}),
     };
-    for part in flatten_all(target.into_iter().chain(all).collect()) {
-        require(&mut schema, required(&part).cloned());
-        add_properties(&mut schema, &part, "allOf");
-        if let Some(description) = part.get("description") {
-            schema.entry("description").or_insert_with(|| description.clone());
-        }
-    }
-    for choices in [flatten_all(any), flatten_all(one)] {
-        let by_all = |name: &&Value| choices.iter().all(|choice| required(choice).any(|other| other == *name));
-        require(&mut schema, choices.iter().take(1).flat_map(required).filter(by_all).cloned());
-        let mut union = Schema::new();
-        choices.iter().for_each(|choice| add_properties(&mut union, choice, "anyOf"));
-        add_properties(&mut schema, &union, "allOf");
-    }
-    schema
-}
-
-fn required(schema: &Schema) -> impl Iterator<Item = &Value> {
-    schema.get("required").and_then(Value::as_array).into_iter().flatten()
-}
-
-fn require(schema: &mut Schema, names: impl Iterator<Item = Value>) {
-    for name in names {
-        if let Value::Array(required) = schema.entry("required").or_insert(json!([]))
-            && !required.contains(&name)
-        {
-            required.push(name);
-        }
-    }
-}
-
-/// Copies the properties of `part`. One that both define differently gets both definitions, under `combinator`.
-fn add_properties(schema: &mut Schema, part: &Schema, combinator: &str) {
-    let Value::Object(properties) = schema.entry("properties").or_insert(json!({})) else { return };
-    for (name, new) in part.get("properties").and_then(Value::as_object).into_iter().flatten() {
-        let known = properties.entry(name).or_insert_with(|| new.clone());
-        if known != new {
-            match known.get_mut(combinator).and_then(Value::as_array_mut) {
-                Some(definitions) if definitions.contains(new) => {}
-                Some(definitions) => definitions.push(new.clone()),
-                None => *known = json!({ combinator: [known.take(), new] }),
-            }
-        }
-    }
+    schema.insert("items".into(), items);
+    true
 }
 
 /// Visits `value` and every schema within it, but no data such as a `default`. Parsing has bounded the depth.
@@ -142,7 +106,7 @@ mod tests {
     use super::*;
 
     fn repair(schema: Value, provider: Provider) -> Value {
-        repaired(&Tool::new("tool", schema), provider).0
+        json!(repaired(Some(&schema.into()), provider).0)
     }
 
     #[test]
@@ -178,6 +142,41 @@ mod tests {
     }
 
     #[test]
+    fn one_choices_limits_do_not_bind_another() {
+        let short = json!({ "type": "string", "anyOf": [{ "maxLength": 1 }] });
+        let choices = [&short, &json!({ "type": "number" })].map(|a| json!({ "properties": { "a": a } }));
+        let flat = repair(json!({ "oneOf": choices }), Provider::OpenAi);
+        assert_eq!(flat["properties"]["a"], json!({ "anyOf": [short, { "type": "number" }] }));
+    }
+
+    #[test]
+    fn a_sound_schema_stays_the_servers_own_text() {
+        let text = r#"{"type":"object","properties":{"why":{},"answer":{"maximum":123456789012345678901234567890}}}"#;
+        for provider in [Provider::OpenAi, Provider::Anthropic, Provider::Gemini] {
+            assert_eq!(repaired(Some(&text.parse().unwrap()), provider).0.as_str(), text);
+        }
+    }
+
+    #[test]
+    fn a_schema_of_any_depth_can_be_put_in_a_request() {
+        for depth in 90..140 {
+            let text =
+                format!(r#"{{"type":"object","properties":{{}},"a":{}{}}}"#, "[".repeat(depth), "]".repeat(depth));
+            let schema = text.parse().unwrap();
+            let tools = Json::of(&[[[[repaired(Some(&schema), Provider::Gemini).0]]]]);
+            assert_eq!(json!(tools)[0][0][0][0].get("a").is_some(), depth <= MOST_LEVELS);
+        }
+    }
+
+    #[test]
+    fn what_many_parts_require_is_listed_once() {
+        let names: Vec<_> = (0..50_000).map(|n| format!("p{n}")).collect();
+        let part = json!({ "required": names });
+        let flat = repair(json!({ "allOf": [part], "anyOf": [part, part], "required": ["p0"] }), Provider::OpenAi);
+        assert_eq!(flat["required"], part["required"]);
+    }
+
+    #[test]
     fn a_root_that_refers_to_itself_still_ends() {
         let schema = json!({ "allOf": [{ "$ref": "#" }, { "$ref": "#" }], "properties": { "a": {} } });
         assert_eq!(repair(schema, Provider::Anthropic)["properties"], json!({ "a": {} }));
@@ -189,7 +188,9 @@ mod tests {
             "properties": { "$top": {}, "ok": { "items": { "properties": { "a b": {} } } }, "same": { "$ref": "#/properties/$top" } },
             "required": ["$top"],
         });
-        let (safe, renames) = repaired(&Tool::new("tool", schema), Provider::Anthropic);
+        let schema = Json::from(schema);
+        let (safe, renames) = repaired(Some(&schema), Provider::Anthropic);
+        let safe = json!(safe);
         let top = safe["required"][0].as_str().unwrap();
         let inner = safe["properties"]["ok"]["items"]["properties"].as_object().unwrap().keys().next().unwrap();
         assert!(top.starts_with("_top_") && safe["properties"].get(top).is_some() && inner.starts_with("a_b_"));

@@ -45,7 +45,7 @@ impl Hub {
         // For a tool with no parameters, models often write nothing at all.
         let arguments: Json =
             if call.arguments.trim().is_empty() { Json::default() } else { call.arguments.parse().map_err(invalid)? };
-        let renames = (provider == Provider::Anthropic).then(|| repaired(&tool.item, provider).1);
+        let renames = (provider == Provider::Anthropic).then(|| repaired(tool.item.input_schema.as_ref(), provider).1);
         let Some(renames) = renames.filter(|renames| !renames.is_empty()) else { return Ok(arguments) };
         let mut arguments = arguments.to().map_err(invalid)?;
         renames.undo(&mut arguments);

@@ -1,6 +1,6 @@
 //! Counts that hold across runs and processes.
 
-use super::{QuotaStore, Verdict, Window, store::judge};
+use super::store::{DAY, QuotaStore, Verdict, Window, judge};
 use mcp_protocol::transport::async_trait;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom, Write};
@@ -10,7 +10,6 @@ use std::time::{Duration, SystemTime};
 const HEADER: &[u8; LINE] = b"weft-quota 1   \n";
 /// Every line has this length, so that the `n`th most recent call is one seek away.
 const LINE: usize = 16;
-const DAY: Duration = Duration::from_secs(86_400);
 
 /// Counts calls in a folder, under a lock, so that a quota holds across runs and processes.
 ///

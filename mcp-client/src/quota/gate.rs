@@ -1,6 +1,6 @@
 //! Holds a call back until its quota has room.
 
-use super::{QuotaStore, Verdict, Window};
+use super::store::{DAY, QuotaStore, Verdict, Window};
 use crate::backoff::after;
 use crate::config::Address;
 use crate::fingerprint::fingerprint;
@@ -11,7 +11,6 @@ use std::{sync::Arc, time::Duration};
 use tokio::time::{Instant, sleep};
 
 const MINUTE: Duration = Duration::from_secs(60);
-const DAY: Duration = Duration::from_secs(86_400);
 
 pub(crate) struct QuotaGate {
     key: String,

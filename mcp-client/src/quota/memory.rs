@@ -1,14 +1,14 @@
 //! Counts that last as long as the process.
 
-use super::{QuotaStore, Verdict, Window, store::judge};
+use super::store::{QuotaStore, Verdict, Window, judge};
 use foldhash::HashMap;
 use mcp_protocol::{Lock, transport::async_trait};
-use std::{collections::VecDeque, io, time::Duration};
+use std::{collections::VecDeque, io, sync::Arc, time::Duration};
 use tokio::time::Instant;
 
-/// Counts calls in memory. A hub uses one of its own by default.
-#[derive(Debug, Default)]
-pub struct MemoryQuotas(Lock<HashMap<String, VecDeque<Instant>>>);
+/// Counts calls in memory. A hub uses one of its own by default; hubs that are given clones share their counts.
+#[derive(Debug, Clone, Default)]
+pub struct MemoryQuotas(Arc<Lock<HashMap<String, VecDeque<Instant>>>>);
 
 #[async_trait]
 impl QuotaStore for MemoryQuotas {

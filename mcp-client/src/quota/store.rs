@@ -3,6 +3,9 @@
 use mcp_protocol::transport::async_trait;
 use std::{io, time::Duration};
 
+/// The longest window.
+pub(super) const DAY: Duration = Duration::from_secs(86_400);
+
 /// At most `limit` calls in any stretch of `span`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Window {
@@ -27,6 +30,20 @@ pub enum Verdict {
 }
 
 /// Where calls are counted. Implement it to share a quota between machines.
+///
+/// ```
+/// use mcp_client::protocol::transport::async_trait;
+/// use mcp_client::quota::{QuotaStore, Verdict, Window};
+///
+/// struct Unlimited;
+///
+/// #[async_trait]
+/// impl QuotaStore for Unlimited {
+///     async fn take(&self, _key: &str, _windows: &[Window]) -> std::io::Result<Verdict> {
+///         Ok(Verdict::Admitted)
+///     }
+/// }
+/// ```
 #[async_trait]
 pub trait QuotaStore: Send + Sync + 'static {
     /// Counts one call under `key` if every window has room, as one atomic step.

@@ -7,6 +7,7 @@ mod hub;
 mod input;
 mod lists;
 mod merged;
+#[cfg(feature = "export")]
 mod model;
 mod policies;
 mod recovery;

@@ -8,15 +8,15 @@ async fn the_catalog_exports_in_each_providers_shape() {
     let hub = hub([("s", Fake::new(true).with_tool(json!({ "name": "t", "description": "d" })).server())]).await;
     let (catalog, schema) = (hub.catalog(), json!({ "type": "object", "properties": {} }));
     assert_eq!(
-        catalog.to_openai(),
+        json!(catalog.to_openai()),
         json!([{ "type": "function", "function": { "name": "s__t", "description": "d", "parameters": schema } }])
     );
-    assert_eq!(catalog.to_anthropic(), json!([{ "name": "s__t", "description": "d", "input_schema": schema }]));
+    assert_eq!(json!(catalog.to_anthropic()), json!([{ "name": "s__t", "description": "d", "input_schema": schema }]));
     assert_eq!(
-        catalog.to_gemini(),
+        json!(catalog.to_gemini()),
         json!([{ "functionDeclarations": [{ "name": "s__t", "description": "d", "parametersJsonSchema": schema }] }])
     );
-    assert_eq!(hub.view(["none"]).catalog().to_gemini(), json!([]));
+    assert_eq!(json!(hub.view(["none"]).catalog().to_gemini()), json!([]));
 }
 
 #[tokio::test(start_paused = true)]
@@ -41,7 +41,7 @@ async fn a_turns_calls_run_side_by_side_and_failures_are_answers() {
 async fn renamed_properties_reach_the_server_under_their_own_names() {
     let fake = Fake::new(true).with_tool(json!({ "name": "t", "inputSchema": { "properties": { "$filter": {} } } }));
     let hub = hub([("s", fake.server())]).await;
-    let key = hub.catalog().to_anthropic()[0]["input_schema"]["properties"]
+    let key = json!(hub.catalog().to_anthropic())[0]["input_schema"]["properties"]
         .as_object()
         .unwrap()
         .keys()

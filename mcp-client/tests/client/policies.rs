@@ -1,7 +1,12 @@
 use crate::fake::*;
 use futures::future::join_all;
 use mcp_client::config::SoftErrors;
-use mcp_client::{ErrorKind, Hub, Repeat};
+use mcp_client::protocol::transport::{
+    Call, Connect, Exchange, Incoming, Memory, Transport, TransportError, async_trait,
+};
+use mcp_client::protocol::{ProtocolVersion, jsonrpc::Message};
+use mcp_client::quota::{MemoryQuotas, QuotaStore};
+use mcp_client::{ErrorKind, Hub, Repeat, Server};
 use serde_json::{Value, json};
 use std::sync::{Arc, Mutex};
 use tokio::time::Instant;
@@ -41,6 +46,69 @@ async fn a_call_that_cannot_wait_fails_at_once_saying_when_and_resends_count() {
         (ErrorKind::RateLimited, false, secs(0), 2)
     );
     assert_says(&error, &["max_calls_per_day", "retry in 24 h 0 min"]);
+}
+
+/// A transport that fails its next request with whatever is put in the trap.
+struct Trapped<T>(T, Arc<Mutex<Option<TransportError>>>);
+
+#[async_trait]
+impl Connect for Trapped<Memory> {
+    async fn connect(&self) -> Result<(Box<dyn Transport>, Incoming), TransportError> {
+        let (transport, incoming) = self.0.connect().await?;
+        Ok((Box::new(Trapped(transport, self.1.clone())), incoming))
+    }
+}
+
+#[async_trait]
+impl Transport for Trapped<Box<dyn Transport>> {
+    fn request(&self, call: Call) -> Exchange {
+        self.1.lock().unwrap().take().map_or_else(|| self.0.request(call), Exchange::failed)
+    }
+
+    async fn send(&self, message: Message, version: ProtocolVersion) -> Result<(), TransportError> {
+        self.0.send(message, version).await
+    }
+
+    async fn close(&self) -> Result<(), TransportError> {
+        self.0.close().await
+    }
+}
+
+/// Whether a quota of one call has room after a call that failed with `error`.
+async fn has_room_after(error: TransportError, store: impl QuotaStore) -> bool {
+    let trap = Arc::new(Mutex::new(None));
+    let mut server = Server::custom(Trapped(Fake::new(true).memory(), trap.clone()));
+    server.max_calls_per_day = Some(1);
+    let hub = Hub::builder(config([("s", server)])).quota_store(store).connect().await.unwrap();
+    *trap.lock().unwrap() = Some(error);
+    assert_eq!(hub.call("s__echo", ()).await.unwrap_err().kind(), ErrorKind::Unreachable);
+    let has_room = hub.call("s__echo", ()).await.is_ok();
+    assert_eq!(hub.call("s__echo", ()).await.unwrap_err().kind(), ErrorKind::RateLimited);
+    has_room
+}
+
+#[tokio::test]
+async fn only_a_call_that_never_left_is_refunded() {
+    for (error, is_refunded) in
+        [(TransportError::connect("no route"), true), (TransportError::closed("cut").maybe_run(), false)]
+    {
+        assert_eq!(has_room_after(error.clone(), MemoryQuotas::default()).await, is_refunded);
+        #[cfg(feature = "file-quotas")]
+        {
+            let folder = tempfile::tempdir().unwrap();
+            assert_eq!(has_room_after(error, mcp_client::quota::FileQuotas::new(folder.path())).await, is_refunded);
+        }
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn hubs_with_clones_of_one_store_share_a_quota() {
+    let (mut server, store) = (Fake::new(true).server(), MemoryQuotas::default());
+    server.max_calls_per_day = Some(1);
+    for is_admitted in [true, false] {
+        let hub = Hub::builder(config([("s", server.clone())])).quota_store(store.clone()).connect().await.unwrap();
+        assert_eq!(hub.call("s__echo", ()).await.is_ok(), is_admitted);
+    }
 }
 
 #[tokio::test(start_paused = true)]
