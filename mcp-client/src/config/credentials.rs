@@ -1,10 +1,8 @@
 //! Finds the credentials that people write into URLs and command lines.
 
-use super::Address;
-use crate::Secrets;
+use super::address::Address;
+use crate::secrets::{self, HIDDEN, SHORTEST, Secrets};
 use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
-
-pub(super) const HIDDEN: &str = "***";
 
 /// What a server escapes when it puts a value in a URL.
 const COMPONENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
@@ -14,17 +12,28 @@ const PATH: &AsciiSet = &QUERY.remove(b'\'').add(b'`').add(b'{').add(b'}');
 
 type Found<'a> = &'a mut dyn FnMut(&str);
 
-/// Masks `value`, also with its percent-encoding added or taken away.
-pub(super) fn add(secrets: &mut Secrets, value: &str) {
-    secrets.add(value);
+/// Masks the value of a variable, header or argument. A short one counts only if its `name` says that it is secret.
+pub(super) fn add_named(secrets: &mut Secrets, name: &str, value: &str) {
+    add_forms(secrets, value, if is_secret_name(name) { Secrets::add } else { Secrets::add_if_long });
+}
+
+/// Masks the values of the address's headers or environment, and the credentials in its URLs or command line.
+pub(super) fn add_address(secrets: &mut Secrets, address: &Address) {
+    address.pairs().iter().for_each(|(name, value)| add_named(secrets, name, value));
+    hide(&mut address.clone(), &mut |value| add_forms(secrets, value, Secrets::add));
+}
+
+/// Adds `value`, also with its percent-encoding added or taken away.
+fn add_forms(secrets: &mut Secrets, value: &str, add: fn(&mut Secrets, &str)) {
+    add(secrets, value);
     if value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._~".contains(&byte)) {
         return;
     }
     let decoded = percent_decode_str(value).decode_utf8_lossy();
-    secrets.add(&decoded);
-    secrets.add(&utf8_percent_encode(&decoded, COMPONENT).to_string().replace("%20", "+"));
+    add(secrets, &decoded);
+    add(secrets, &utf8_percent_encode(&decoded, COMPONENT).to_string().replace("%20", "+"));
     for set in [COMPONENT, QUERY, PATH] {
-        secrets.add(&utf8_percent_encode(value, set).to_string());
+        add(secrets, &utf8_percent_encode(value, set).to_string());
     }
 }
 
@@ -87,9 +96,7 @@ fn hide_in_words(text: &str, is_next: &mut bool, found: Found<'_>) -> String {
     let mut in_header = false;
     for piece in text.split_inclusive([' ', '\n', ';', ',']) {
         let word = piece.trim_end_matches([' ', '\n', ';', ',']);
-        let is_scheme = |word: &str| {
-            ["bearer", "basic", "token"].contains(&word.trim_matches(['"', '\'']).to_ascii_lowercase().as_str())
-        };
+        let is_scheme = |word: &str| secrets::is_scheme(word.trim_matches(['"', '\'']));
         let secret_after = word
             .match_indices(['=', ':'])
             .take(2)
@@ -128,7 +135,10 @@ fn hide_in_url(url: &str, found: Found<'_>) -> String {
         found(userinfo);
         #[cfg(feature = "http")]
         found(&basic_token(userinfo));
-        userinfo.splitn(2, ':').for_each(&mut *found);
+        if let Some((user, password)) = userinfo.split_once(':') {
+            // Beside a password, a short name such as `admin` is only a name.
+            [password].into_iter().chain((user.len() >= SHORTEST).then_some(user)).for_each(&mut *found);
+        }
         hidden += HIDDEN;
         rest = &rest[at..];
     }

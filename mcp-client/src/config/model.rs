@@ -1,9 +1,7 @@
 //! A set of named servers.
 
 use super::Server;
-use serde_json::Value;
-use std::collections::{BTreeMap, HashMap};
-use std::fmt;
+use foldhash::HashMap;
 
 /// The servers of a hub, in order.
 ///
@@ -22,17 +20,8 @@ pub struct Config {
     pub servers: Vec<(String, Server)>,
     /// What deserves a look in the file as a whole.
     pub warnings: Vec<String>,
-    pub(crate) sections: Sections,
-}
-
-/// The rest of a file's top level, or why a part of it could not be read. It may hold secrets.
-#[derive(Clone, Default, PartialEq)]
-pub(crate) struct Sections(pub(super) BTreeMap<String, Result<Value, String>>);
-
-impl fmt::Debug for Sections {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_set().entries(self.0.keys()).finish()
-    }
+    #[cfg(feature = "config")]
+    pub(crate) sections: super::sections::Sections,
 }
 
 impl Config {
@@ -63,6 +52,7 @@ impl Config {
                 None => self.servers.push((name, server)),
             }
         }
+        #[cfg(feature = "config")]
         self.sections.0.extend(later.sections.0);
         self
     }

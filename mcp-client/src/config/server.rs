@@ -1,14 +1,23 @@
 //! One server's configuration.
 
+use super::address::{Address, Custom, HeaderCallback, Process, Remote, RemoteKind};
 use super::credentials;
 use crate::{Secrets, Settings};
-use futures::{FutureExt, future::BoxFuture};
+use futures::FutureExt;
 use mcp_protocol::transport::Connect;
 use serde_json::{Map, Value};
 use std::collections::BTreeMap;
 use std::{fmt, path::PathBuf, sync::Arc, time::Duration};
 
 /// How to reach one server, and what to expose of it.
+///
+/// The common settings have methods, and every one is a field.
+///
+/// ```
+/// let mut search = mcp_client::Server::url("https://search.example.com/mcp").include_tools(["query"]);
+/// search.max_calls_per_day = Some(500);
+/// search.settings.call_timeout = Some(std::time::Duration::from_secs(30));
+/// ```
 #[derive(Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Server {
@@ -33,8 +42,10 @@ pub struct Server {
     /// The most tool calls in any 24 hours.
     pub max_calls_per_day: Option<u32>,
     /// Treats some successful results as failures, and calls again.
+    #[doc(alias = "soft_error_handling")]
     pub soft_errors: Option<SoftErrors>,
     /// Arguments for every tool, where the call and `tool_defaults` give none.
+    #[doc(alias = "default_tool_args")]
     pub default_args: Map<String, Value>,
     /// Arguments by the tool's own name, where the call gives none.
     pub tool_defaults: BTreeMap<String, Map<String, Value>>,
@@ -52,92 +63,6 @@ pub(crate) struct Written {
     pub(super) real: Address,
     /// With `${NAME}` in place of what came from variables. Never `Invalid`.
     pub(super) shown: Address,
-}
-
-/// Where a server is.
-#[derive(Clone, PartialEq)]
-#[non_exhaustive]
-pub enum Address {
-    /// A child process.
-    Process(Process),
-    /// A URL.
-    Remote(Remote),
-    /// Behind a transport of your own.
-    Custom(Custom),
-    /// Nowhere: its entry is wrong, for this reason. That fails this server and no other.
-    Invalid(String),
-}
-
-/// A server that runs as a child process. Needs the `stdio` feature.
-#[derive(Clone, Default, PartialEq)]
-#[non_exhaustive]
-pub struct Process {
-    /// The program. No shell is involved.
-    pub command: String,
-    /// Its arguments.
-    pub args: Vec<String>,
-    /// Variables to add to the minimal environment.
-    pub env: Vec<(String, String)>,
-    /// Its working folder.
-    pub cwd: Option<PathBuf>,
-    /// Whether it gets this process's whole environment.
-    pub inherit_env: bool,
-}
-
-/// A server at a URL. Needs the `http` or `sse` feature.
-#[derive(Clone, Default, PartialEq)]
-#[non_exhaustive]
-pub struct Remote {
-    /// Which transport it speaks.
-    pub kind: RemoteKind,
-    /// Its endpoint.
-    pub url: String,
-    /// Headers for every request to that origin.
-    pub headers: Vec<(String, String)>,
-    /// PEM certificates to trust, besides the system's.
-    pub ca_file: Option<PathBuf>,
-    /// A proxy, in place of what the environment names.
-    pub proxy: Option<String>,
-    /// Supplies more headers for each request.
-    pub header_callback: Option<HeaderCallback>,
-    /// Whether and how it gets OAuth tokens.
-    #[cfg(feature = "oauth")]
-    pub oauth: crate::oauth::OAuthMode,
-}
-
-/// A source of headers, from [`Server::headers_from`]. It equals only its clones.
-#[derive(Clone)]
-pub struct HeaderCallback(pub(super) Arc<dyn Fn() -> BoxFuture<'static, Headers> + Send + Sync>);
-
-type Headers = Vec<(String, String)>;
-
-impl PartialEq for HeaderCallback {
-    fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
-    }
-}
-
-/// The transport of a [`Remote`] server.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum RemoteKind {
-    /// Streamable HTTP, falling back to legacy SSE.
-    #[default]
-    Auto,
-    /// Streamable HTTP.
-    Http,
-    /// The HTTP+SSE transport of 2024-11-05.
-    Sse,
-}
-
-/// A transport of your own, from [`Server::custom`]. It equals only its clones.
-#[derive(Clone)]
-pub struct Custom(pub(super) Arc<dyn Connect>);
-
-impl PartialEq for Custom {
-    fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
-    }
 }
 
 /// For APIs that report a failure, such as a rate limit, inside a successful result. Such a call is made again.
@@ -285,8 +210,7 @@ impl Server {
     /// credentials in its URLs or arguments.
     pub fn all_secrets(&self) -> Secrets {
         let mut secrets = self.secrets.clone();
-        self.address.pairs().iter().for_each(|(_, value)| credentials::add(&mut secrets, value));
-        credentials::hide(&mut self.address.clone(), &mut |value| credentials::add(&mut secrets, value));
+        credentials::add_address(&mut secrets, &self.address);
         #[cfg(feature = "oauth")]
         if let Address::Remote(remote) = &self.address {
             remote.oauth.settings().into_iter().flat_map(|oauth| oauth.secrets()).for_each(|value| secrets.add(value));
@@ -312,23 +236,6 @@ impl Server {
             other => other.invalidate(format!("only a server with a command takes {what}")),
         }
         self
-    }
-}
-
-impl Address {
-    /// Its environment or its headers.
-    pub(super) fn pairs(&self) -> &[(String, String)] {
-        match self {
-            Self::Process(process) => &process.env,
-            Self::Remote(remote) => &remote.headers,
-            _ => &[],
-        }
-    }
-
-    fn invalidate(&mut self, reason: String) {
-        if !matches!(self, Self::Invalid(_)) {
-            *self = Self::Invalid(reason);
-        }
     }
 }
 

@@ -60,6 +60,19 @@ fn a_secret_is_masked_with_or_without_percent_encoding() {
     assert_eq!(server.all_secrets().mask("a%20b%2Fc%2Bd a%20b/c+d a+b%2Fc%2Bd p@ssword"), "*** *** *** ***");
 }
 
+#[test]
+fn a_short_value_is_masked_as_a_word_if_it_is_known_to_be_secret() {
+    let env = json!({"DB_PASSWORD": "pw1", "SKIP_AUTH": "1", "MODE": "dev", "KEY": "{\n  long-line\n}"});
+    let args = ["--token", "t2", "db://admin:p3@db", "${PIN_SECRET}", "${PORT}"];
+    let loader = loader().variable("PIN_SECRET", "4444").variable("PORT", "80");
+    let secrets = loader.entry(&json!({"command": "a", "args": args, "env": env})).unwrap().all_secrets();
+    assert_eq!(secrets.mask(r#"pw1, "t2" (p3) pin=4444 long-line"#), r#"***, "***" (***) pin=*** ***"#);
+    let harmless = "admin ran dev on 80: { exit 1 } in step3 of 44445";
+    assert_eq!(secrets.mask(harmless), harmless);
+    let secrets = Server::url("https://a.example/").header("Authorization", "Bearer abc").all_secrets();
+    assert_eq!(secrets.mask("abc is not abcd"), "*** is not abcd");
+}
+
 #[cfg(unix)]
 mod planted {
     use super::*;

@@ -12,8 +12,8 @@ pub(super) struct Expanded {
     pub(super) value: String,
     /// The same, with `${NAME}` in place of whatever came from a variable.
     pub(super) shown: String,
-    /// What came from variables.
-    pub(super) secrets: Vec<String>,
+    /// The variables that were used, with their values.
+    pub(super) secrets: Vec<(String, String)>,
     /// Why `value` is incomplete.
     pub(super) missing: Option<String>,
 }
@@ -33,7 +33,7 @@ impl Expanded {
         match found {
             Ok(value) => {
                 self.value += &value;
-                self.secrets.push(value);
+                self.secrets.push((name.into(), value));
             }
             Err(why) => self.miss(why),
         }

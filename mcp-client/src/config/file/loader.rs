@@ -8,7 +8,7 @@ use super::policy::Policy;
 use super::scope::{Scope, Surroundings};
 use super::syntax::{self, Format};
 use super::tree::{Member, Node};
-use crate::config::{Address, Config, Server, model::Sections};
+use crate::config::{Address, Config, Server, sections::Sections};
 use crate::{Error, ErrorKind, Result};
 use serde_json::Value;
 use std::fmt;

@@ -1,8 +1,8 @@
 //! What was read, with secrets hidden.
 
-use crate::config::credentials::{self, HIDDEN};
-use crate::config::{Address, Config, Process, Remote, Server};
-use crate::{Repeat, Revision, Secrets};
+use crate::config::{Address, Config, Process, Remote, Server, credentials};
+use crate::secrets::{HIDDEN, Secrets};
+use crate::{Repeat, Revision};
 use serde::Serialize;
 use serde_json::{Value, json};
 use std::{collections::BTreeMap, path::PathBuf, time::Duration};

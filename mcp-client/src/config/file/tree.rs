@@ -44,9 +44,14 @@ fn letters(key: &str) -> impl Iterator<Item = char> {
     key.chars().filter(|c| !matches!(c, '_' | '-' | ' ')).map(|c| c.to_ascii_lowercase())
 }
 
-/// Whether `key` is one of those that people use for remarks, or to hold YAML anchors.
+/// Whether `key` is one of those that people use for comments.
+pub(super) fn is_comment(key: &str) -> bool {
+    ["//", "#", "$comment", "$schema", "_comment"].iter().any(|start| key.starts_with(start))
+}
+
+/// Whether `key` is a comment or holds YAML anchors. Among headers, such a name is meant.
 pub(super) fn is_remark(key: &str) -> bool {
-    ["//", "#", "$comment", "$schema", "_comment", "x-"].iter().any(|start| key.starts_with(start))
+    is_comment(key) || key.starts_with("x-")
 }
 
 impl Node {
@@ -120,8 +125,7 @@ impl Node {
             return items.iter().find_map(Self::repeated);
         }
         let mut seen = HashSet::new();
-        let mut members =
-            self.members().iter().filter(|member| !is_remark(&member.key) || member.key.starts_with("x-"));
+        let mut members = self.members().iter().filter(|member| !is_comment(&member.key));
         members.find_map(|member| if seen.insert(&member.key) { member.value.repeated() } else { Some(member) })
     }
 

@@ -1,7 +1,7 @@
 //! One key of an entry, and the kinds of value that it can hold. No error quotes a value, which may be a secret.
 
 use crate::config::file::duration;
-use crate::config::file::tree::{Node, fold, is_remark};
+use crate::config::file::tree::{Node, fold, is_comment};
 use std::time::Duration;
 
 /// What is wrong with a value, worded to follow its key.
@@ -38,7 +38,7 @@ impl<'a> Field<'a> {
     /// The members of `env` or `headers`. A null value is `None`. .NET has variables with `:` in their names.
     pub(super) fn pairs(&self, is_header: bool) -> Outcome<Vec<(&'a str, Option<&'a str>)>> {
         let Node::Map(members) = self.node else { return Err("must be a map of names to values".into()) };
-        let members = members.iter().filter(|member| !is_remark(&member.key) || member.key.starts_with("x-"));
+        let members = members.iter().filter(|member| !is_comment(&member.key));
         let pairs = members.map(|member| match (member.key.trim(), &member.value) {
             (name, _) if name.is_empty() || name.contains(['=', ' ']) || (is_header && name.contains(':')) => {
                 Err("has a name that is empty, or that runs into its value".into())

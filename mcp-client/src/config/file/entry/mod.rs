@@ -5,6 +5,7 @@ mod field;
 mod keys;
 mod launch;
 mod oauth;
+mod settle;
 mod unknown;
 
 use super::tree::{Member, Node, is_remark};

@@ -1,6 +1,6 @@
 //! JSON, with comments and trailing commas.
 
-use super::{Lines, Mistake, too_deep};
+use super::mistake::{Lines, Mistake, too_deep};
 use crate::config::file::tree::{MAX_DEPTH, Member, Node};
 use jsonc_parser::ast::{ObjectProp, Value};
 use jsonc_parser::common::Ranged;

@@ -1,6 +1,6 @@
 //! TOML.
 
-use super::{Lines, Mistake, too_deep};
+use super::mistake::{Lines, Mistake, too_deep};
 use crate::config::file::tree::{MAX_DEPTH, Member, Node};
 use toml::Spanned;
 use toml::de::DeValue;

@@ -1,6 +1,6 @@
 //! YAML, from a parser's events: only those tell `1.10` from `1.1`.
 
-use super::{Mistake, too_deep};
+use super::mistake::{Mistake, too_deep};
 use crate::config::file::tree::{MAX_DEPTH, Member, Node};
 use saphyr_parser::{Event, Marker, Parser, ScalarStyle, StrInput, Tag};
 use std::collections::{HashMap, HashSet};
