@@ -28,6 +28,11 @@ pub trait Authorizer: Send + Sync + 'static {
         false
     }
 
+    /// The tokens that it holds now.
+    fn secrets(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Whether it has nothing to add for now, so that [`authorize`](Self::authorize) is skipped. It still sees refusals.
     fn is_dormant(&self) -> bool {
         false

@@ -170,10 +170,20 @@ impl Refusal {
 impl Endpoint {
     /// A server's `text`, without the secrets that were sent to it.
     pub(crate) fn mask(&self, text: &[u8], credentials: Option<&HeaderMap>) -> String {
+        mask(text, self.sent_secrets(credentials))
+    }
+
+    /// The values of its configured headers and its URL's query, and its authorizer's tokens.
+    pub fn secrets(&self) -> Vec<String> {
+        let configured = self.sent_secrets(None).map(|secret| String::from_utf8_lossy(secret).into_owned());
+        configured.chain(self.0.authorizer.iter().flat_map(|authorizer| authorizer.secrets())).collect()
+    }
+
+    fn sent_secrets<'a>(&'a self, credentials: Option<&'a HeaderMap>) -> impl Iterator<Item = &'a [u8]> {
         let headers = self.0.headers.values().chain(credentials.into_iter().flat_map(HeaderMap::values));
         let query = self.0.target.url.query().unwrap_or_default().split('&').filter_map(|pair| pair.split_once('='));
         let secrets = headers.filter(|value| value.is_sensitive()).map(|value| value.as_bytes());
-        mask(text, secrets.chain(query.map(|(_, value)| value.as_bytes())))
+        secrets.chain(query.map(|(_, value)| value.as_bytes()))
     }
 }
 

@@ -44,6 +44,10 @@ impl Connect for Sse {
     fn awaits_person(&self) -> bool {
         self.endpoint.awaits_person()
     }
+
+    fn secrets(&self) -> Vec<String> {
+        self.endpoint.secrets()
+    }
 }
 
 /// Waits for the `endpoint` event.

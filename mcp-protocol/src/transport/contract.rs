@@ -20,6 +20,11 @@ pub trait Connect: Send + Sync + 'static {
     fn awaits_person(&self) -> bool {
         false
     }
+
+    /// The credentials that it holds now, which a server may repeat. A recorder keeps them out of what it writes.
+    fn secrets(&self) -> Vec<String> {
+        Vec::new()
+    }
 }
 
 #[async_trait]
@@ -34,6 +39,10 @@ impl<C: Connect + ?Sized> Connect for std::sync::Arc<C> {
 
     fn awaits_person(&self) -> bool {
         (**self).awaits_person()
+    }
+
+    fn secrets(&self) -> Vec<String> {
+        (**self).secrets()
     }
 }
 

@@ -97,6 +97,12 @@ impl Authorizer for Agent {
         self.context.vault.epoch()
     }
 
+    fn secrets(&self) -> Vec<String> {
+        let Some(active) = self.context.vault.active() else { return Vec::new() };
+        let token = &active.session.token;
+        [&token.access_token].into_iter().chain(&token.refresh_token).cloned().collect()
+    }
+
     fn awaits_person(&self) -> bool {
         self.signing_in.is_under_way()
     }

@@ -8,7 +8,7 @@ use super::store::{MemoryStore, TokenStore};
 use super::{agent::Agent, context::Context, credentials::spaced, demand::Demand, jwt::sha256, login::Login};
 use super::{machine, sign_in::sign_in, token::TokenClient, vault::Vault, web::Web};
 use crate::endpoint::{Endpoint, Outgoing};
-use crate::{EndpointBuilder, headers};
+use crate::{Authorizer, EndpointBuilder, headers};
 use bytes::Bytes;
 use http::{Method, header::AUTHORIZATION};
 use mcp_protocol::transport::TransportError;
@@ -152,13 +152,9 @@ impl OAuth {
 
     /// `text` without the tokens in use, which a server may repeat in anything that it says.
     pub fn mask(&self, text: &str) -> Option<String> {
-        let active = self.agent.context.vault.active()?;
-        let token = &active.session.token;
-        let secrets = [&token.access_token].into_iter().chain(&token.refresh_token);
-        secrets
-            .clone()
-            .any(|secret| text.contains(secret))
-            .then(|| headers::mask(text.as_bytes(), secrets.map(String::as_bytes)))
+        let secrets = self.agent.secrets();
+        let is_quoted = secrets.iter().any(|secret| text.contains(secret));
+        is_quoted.then(|| headers::mask(text.as_bytes(), secrets.iter().map(String::as_bytes)))
     }
 
     /// What the server says to a harmless request with no token, if it refuses that.

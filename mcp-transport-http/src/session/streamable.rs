@@ -41,6 +41,10 @@ impl Connect for StreamableHttp {
     fn awaits_person(&self) -> bool {
         self.endpoint.awaits_person()
     }
+
+    fn secrets(&self) -> Vec<String> {
+        self.endpoint.secrets()
+    }
 }
 
 struct Streamable {
