@@ -7,8 +7,8 @@ use crate::{Delivery, Rig};
 use futures::{StreamExt, stream};
 use std::time::Duration;
 
-/// The name and text of each file in `recordings/`.
-const CORPUS: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/corpus.rs"));
+/// The name and content of each file in `recordings/`.
+const CORPUS: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/corpus.rs"));
 
 /// Enough to fill the time that clients spend on their timers, and few enough for a low limit on open files.
 const RUNS_AT_ONCE: usize = 16;
@@ -28,7 +28,8 @@ impl Suite {
 
     /// The recordings that ship with this crate.
     pub fn corpus() -> Self {
-        Self::new(CORPUS.iter().map(|(name, text)| Recording::parse(name, text).expect("the corpus is well-formed")))
+        let read = |(name, bytes): &(&str, &[u8])| Recording::decode(name, bytes);
+        Self::new(CORPUS.iter().map(|case| read(case).unwrap_or_else(|why| panic!("a case is malformed: {why}"))))
     }
 
     /// Keeps the recordings whose name contains `text`.
@@ -51,23 +52,22 @@ impl Suite {
 
     /// Replays each recording on each rig, at each of its levels. Its first level is run with each [`Delivery`].
     pub async fn run(&self, rigs: &[Rig]) -> Report {
-        let mut runs = Vec::new();
-        for (recording, level) in self.recordings.iter().flat_map(|case| case.levels().map(move |level| (case, level)))
-        {
+        let mut plan = Vec::new();
+        for recording in &self.recordings {
             // A delivery concerns the transport alone, so one level with each is enough.
-            let ways = if recording.levels().next() == Some(level) { usize::MAX } else { 1 };
-            for (rig, &delivery) in
-                rigs.iter().flat_map(|rig| rig.deliveries.iter().take(ways).map(move |way| (rig, way)))
-            {
-                let order = runs.len();
-                runs.push(async move {
-                    let outcome = self.outcome(recording, level, rig, delivery).await;
-                    (
-                        order,
-                        Run { case: recording.name().into(), level, transport: rig.name.clone(), delivery, outcome },
-                    )
-                });
+            for (level, ways) in recording.levels().zip([usize::MAX, 1]) {
+                for rig in rigs {
+                    plan.extend(rig.deliveries.iter().take(ways).map(|&delivery| (recording, level, rig, delivery)));
+                }
             }
+        }
+        let mut runs = Vec::new();
+        for (order, (recording, level, rig, delivery)) in plan.into_iter().enumerate() {
+            runs.push(async move {
+                let (case, transport) = (recording.name().into(), rig.name.clone());
+                let outcome = self.outcome(recording, level, rig, delivery).await;
+                (order, Run { case, level, transport, delivery, outcome })
+            });
         }
         let mut runs: Vec<_> = stream::iter(runs).buffer_unordered(RUNS_AT_ONCE).collect().await;
         runs.sort_by_key(|(order, _)| *order);

@@ -2,7 +2,7 @@
 
 use crate::server::{Flood, Kind, answer_to};
 use crate::usage::{self, MIB};
-use crate::{launch::Launcher, ledger::Entries, word};
+use crate::{launch::Launcher, ledger::Entries, word::word};
 use anyhow::{Result, bail, ensure};
 use mcp_client::{Config, ErrorKind, Hub};
 use serde_json::json;

@@ -1,6 +1,6 @@
 //! Starts the servers, and starts an HTTP one again whenever it dies.
 
-use crate::{server::Kind, word};
+use crate::{server::Kind, word::word};
 use anyhow::Result;
 use mcp_client::{Server, config::RemoteKind};
 use std::io::{self, PipeWriter};

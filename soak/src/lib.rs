@@ -7,6 +7,7 @@ mod launch;
 mod ledger;
 mod server;
 mod usage;
+mod word;
 
 use clap::Parser;
 
@@ -31,9 +32,4 @@ pub fn main() -> anyhow::Result<()> {
         Command::Large(options) => options.run(),
         Command::Serve(options) => server::run(&options),
     }
-}
-
-/// A value as the command line spells it.
-fn word(value: impl clap::ValueEnum) -> String {
-    value.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
 }

@@ -6,7 +6,7 @@ mod step;
 
 pub(crate) use header::{FORMAT, GetStream, Header};
 pub use header::{Level, Need};
-pub(crate) use step::{Action, Fault, Reply, Step};
+pub(crate) use step::{Action, CONNECT, Fault, INCOMING, Reply, Step};
 
 use mcp_protocol::{ProtocolVersion, printable};
 use serde_json::Value;
@@ -25,9 +25,13 @@ impl Recording {
     pub fn load(path: impl AsRef<Path>) -> Result<Self, FormatError> {
         let name = path.as_ref().display().to_string();
         let bytes = fs::read(path).map_err(|why| FormatError::new(&name, None, why))?;
-        match encoding_rs::UTF_8.decode(&bytes) {
-            (text, _, false) => Self::parse(&name, &text),
-            (_, _, true) => Err(FormatError::new(&name, None, "it is not UTF-8 text")),
+        Self::decode(&name, &bytes)
+    }
+
+    pub(crate) fn decode(name: &str, bytes: &[u8]) -> Result<Self, FormatError> {
+        match encoding_rs::UTF_8.decode(bytes) {
+            (text, _, false) => Self::parse(name, &text),
+            (_, _, true) => Err(FormatError::new(name, None, "it is not UTF-8 text")),
         }
     }
 
@@ -77,6 +81,11 @@ impl Recording {
     /// What it needs of a transport.
     pub fn needs(&self) -> impl Iterator<Item = Need> {
         self.header.needs.iter().copied().chain(self.revision().is_modern().then_some(Need::Modern))
+    }
+
+    /// Where a failure after the last step is reported.
+    pub(crate) fn last_line(&self) -> usize {
+        self.steps.last().map_or(1, |step| step.line)
     }
 }
 

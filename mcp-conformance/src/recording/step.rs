@@ -5,7 +5,12 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 use std::collections::BTreeMap;
 
-/// Keeps a mistyped `times` or `fill` from exhausting memory.
+/// What `returns` and `fails` steps call the client's start.
+pub(crate) const CONNECT: &str = "connect";
+/// What a `fails` step calls the stream of messages that belong to no request.
+pub(crate) const INCOMING: &str = "incoming";
+
+/// Keeps a mistyped `times` or `drop_within` from exhausting memory.
 const MAX_GENERATED_BYTES: usize = 256 << 20;
 
 #[derive(Debug, Clone)]

@@ -1,7 +1,7 @@
 //! The server's part in a replay, which is the same at both levels.
 
-use super::Deadline;
 use super::diff::{brief, same, satisfies};
+use super::failure::Deadline;
 use crate::peer::{Arrival, Connections, Frame, Peer, Switchboard};
 use crate::recording::{Level, Step};
 use crate::session::{belongs_to, essence, rebind};

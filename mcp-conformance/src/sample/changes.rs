@@ -1,6 +1,6 @@
 //! What the sample server announces.
 
-use super::{Sample, library::CLOCK};
+use super::{library::CLOCK, state::State};
 use crate::serve::Caller;
 use crate::wire::{self, Outcome, notification};
 use futures::stream::{self, BoxStream, StreamExt};
@@ -10,8 +10,8 @@ use std::time::Duration;
 /// Notifications, as things change.
 pub(super) type Changes = BoxStream<'static, Value>;
 
-pub(super) fn of_tools(sample: &Sample) -> Changes {
-    stream::unfold(sample.toggled.subscribe(), |mut toggled| async {
+pub(super) fn of_tools(state: &State) -> Changes {
+    stream::unfold(state.toggled.subscribe(), |mut toggled| async {
         toggled.changed().await.ok()?;
         Some((notification("notifications/tools/list_changed", json!({})), toggled))
     })
@@ -28,12 +28,12 @@ pub(super) fn of_clock() -> Changes {
 }
 
 /// Serves `subscriptions/listen` until it is cancelled.
-pub(super) async fn listen(sample: &Sample, request: &Value, caller: &Caller) -> Outcome {
+pub(super) async fn listen(state: &State, request: &Value, caller: &Caller) -> Outcome {
     let wanted = &request["params"]["notifications"];
     let (mut granted, mut sources) = (json!({}), vec![stream::pending().boxed()]);
     if wanted["toolsListChanged"] == true {
         granted["toolsListChanged"] = true.into();
-        sources.push(of_tools(sample));
+        sources.push(of_tools(state));
     }
     if let Some(uris) = wanted["resourceSubscriptions"].as_array() {
         granted["resourceSubscriptions"] = uris.clone().into();

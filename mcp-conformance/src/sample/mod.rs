@@ -25,52 +25,31 @@
 
 mod changes;
 mod library;
+mod state;
 mod tools;
 mod visit;
 
+pub use state::Era;
+
 use crate::serve::{self, Conversation, Listening, Outbox, Service};
 use mcp_protocol::transport::Memory;
+use state::State;
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::Ordering;
 use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::sync::watch;
-
-/// Which revisions a [`Sample`] speaks.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
-#[cfg_attr(feature = "suite", derive(clap::ValueEnum))]
-pub enum Era {
-    /// 2026-07-28 only.
-    Modern,
-    /// 2024-11-05 to 2025-11-25.
-    Legacy,
-    /// Whichever the client opens with.
-    #[default]
-    Both,
-}
 
 /// The sample server. Clones are the same server: they share one list of tools.
 #[derive(Debug, Clone, Default)]
-pub struct Sample {
-    era: Era,
-    /// Whether `multiply` is listed.
-    toggled: watch::Sender<bool>,
-    calls: Arc<Calls>,
-}
-
-#[derive(Debug, Default)]
-struct Calls {
-    started: AtomicUsize,
-    running: AtomicUsize,
-}
+pub struct Sample(Arc<State>);
 
 const ANY_PORT: SocketAddr = SocketAddr::new(std::net::IpAddr::V4(Ipv4Addr::LOCALHOST), 0);
 
 impl Sample {
     /// A server that speaks `era`.
     pub fn new(era: Era) -> Self {
-        Self { era, ..Self::default() }
+        Self(Arc::new(State { era, ..State::default() }))
     }
 
     /// Serves one client, a message to a line, until its input ends.
@@ -110,34 +89,21 @@ impl Sample {
 
     /// How many `tools/call` requests have begun.
     pub fn calls_started(&self) -> usize {
-        self.calls.started.load(Ordering::SeqCst)
+        self.0.calls_started.load(Ordering::SeqCst)
     }
 
     /// How many have neither finished nor been cancelled.
     pub fn calls_running(&self) -> usize {
-        self.calls.running.load(Ordering::SeqCst)
-    }
-
-    /// Counts a call as running until the guard is dropped.
-    fn count_call(&self) -> impl Drop {
-        struct Running(Arc<Calls>);
-        impl Drop for Running {
-            fn drop(&mut self) {
-                self.0.running.fetch_sub(1, Ordering::SeqCst);
-            }
-        }
-        self.calls.running.fetch_add(1, Ordering::SeqCst);
-        self.calls.started.fetch_add(1, Ordering::SeqCst);
-        Running(self.calls.clone())
+        self.0.calls_running.load(Ordering::SeqCst)
     }
 }
 
 impl Service for Sample {
     fn speaks_modern(&self) -> bool {
-        self.era != Era::Legacy
+        self.0.era != Era::Legacy
     }
 
     fn open(&self, outbox: Outbox) -> Arc<dyn Conversation> {
-        Arc::new(visit::Visit::new(self.clone(), outbox))
+        Arc::new(visit::Visit::new(self.0.clone(), outbox))
     }
 }

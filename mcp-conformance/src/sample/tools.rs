@@ -1,12 +1,12 @@
 //! The sample server's tools.
 
-use super::{Sample, library::PNG};
+use super::{library::PNG, state::State};
 use crate::serve::Caller;
 use crate::wire::{self, Outcome, Rpc, error, notification};
 use serde_json::{Value, json};
 use std::time::Duration;
 
-pub(super) fn list(sample: &Sample) -> Value {
+pub(super) fn list(state: &State) -> Value {
     let tool = |name: &str, description: &str, properties: Value, required: &[&str]| {
         let schema = json!({"type": "object", "properties": properties, "required": required});
         let annotations = json!({"readOnlyHint": name != "toggle"});
@@ -32,7 +32,7 @@ pub(super) fn list(sample: &Sample) -> Value {
         tool("ask", "Asks for your name, and greets you", json!({}), &[]),
         tool("toggle", "Adds the multiply tool, or takes it away", json!({}), &[]),
     ];
-    tools.extend(sample.toggled.borrow().then(|| arithmetic("multiply", "Multiplies two integers", "product")));
+    tools.extend(state.toggled.borrow().then(|| arithmetic("multiply", "Multiplies two integers", "product")));
     json!({"tools": tools})
 }
 
@@ -41,7 +41,7 @@ const DELAY_MS: u64 = 200;
 
 /// One `tools/call`.
 pub(super) struct Call<'a> {
-    pub(super) sample: &'a Sample,
+    pub(super) state: &'a State,
     pub(super) request: &'a Value,
     /// The client's.
     pub(super) capabilities: &'a Value,
@@ -50,11 +50,11 @@ pub(super) struct Call<'a> {
 
 impl Call<'_> {
     pub(super) async fn run(self) -> Outcome {
-        let _running = self.sample.count_call();
+        let _running = self.state.count_call();
         let name = &self.request["params"]["name"];
         Ok(match name.as_str().unwrap_or_default() {
             "add" => self.arithmetic("sum", i64::checked_add),
-            "multiply" if *self.sample.toggled.borrow() => self.arithmetic("product", i64::checked_mul),
+            "multiply" if *self.state.toggled.borrow() => self.arithmetic("product", i64::checked_mul),
             "echo" => self.argument("text").as_str().map_or_else(|| failure("text must be a string"), text),
             "slow" => self.slow().await,
             "fail" => failure(self.argument("message").as_str().unwrap_or("This tool always fails.")),
@@ -64,8 +64,8 @@ impl Call<'_> {
             ]}),
             "ask" => self.ask().await?,
             "toggle" => {
-                self.sample.toggled.send_modify(|listed| *listed ^= true);
-                text(if *self.sample.toggled.borrow() { "Added multiply" } else { "Removed multiply" })
+                self.state.toggled.send_modify(|listed| *listed ^= true);
+                text(if *self.state.toggled.borrow() { "Added multiply" } else { "Removed multiply" })
             }
             _ => return Err(error(wire::INVALID_PARAMS, format!("Unknown tool: {name}"))),
         })

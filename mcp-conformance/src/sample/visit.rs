@@ -1,19 +1,20 @@
 //! The sample server's methods, in each era.
 
-use super::{Era, Sample, changes, library, tools};
+use super::state::{Era, State};
+use super::{changes, library, tools};
 use crate::serve::{Caller, Conversation, Outbox};
 use crate::wire::{self, Outcome, Rpc, error};
 use async_trait::async_trait;
 use mcp_protocol::Lock;
 use serde_json::{Value, json};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use tokio::task::JoinSet;
 
 const INSTRUCTIONS: &str = "A sample server. Try the add tool.";
 
 /// One client's stay.
 pub(super) struct Visit {
-    sample: Sample,
+    state: Arc<State>,
     outbox: Outbox,
     /// What a legacy client said that it can do.
     capabilities: OnceLock<Value>,
@@ -25,7 +26,7 @@ pub(super) struct Visit {
 #[async_trait]
 impl Conversation for Visit {
     async fn answer(&self, request: &Value, caller: &Caller) -> Outcome {
-        match self.sample.era {
+        match self.state.era {
             Era::Modern => self.modern(request, caller).await,
             Era::Both if request.is_modern() => self.modern(request, caller).await,
             _ => self.legacy(request, caller).await,
@@ -34,9 +35,9 @@ impl Conversation for Visit {
 }
 
 impl Visit {
-    pub(super) fn new(sample: Sample, outbox: Outbox) -> Self {
+    pub(super) fn new(state: Arc<State>, outbox: Outbox) -> Self {
         let (tool_watch, clock_watch) = Default::default();
-        Self { sample, outbox, capabilities: OnceLock::new(), tool_watch, clock_watch }
+        Self { state, outbox, capabilities: OnceLock::new(), tool_watch, clock_watch }
     }
 
     async fn modern(&self, request: &Value, caller: &Caller) -> Outcome {
@@ -52,7 +53,7 @@ impl Visit {
             "server/discover" => {
                 json!({"supportedVersions": self.versions(), "capabilities": capabilities(), "instructions": INSTRUCTIONS})
             }
-            "subscriptions/listen" => return changes::listen(&self.sample, request, caller).await,
+            "subscriptions/listen" => return changes::listen(&self.state, request, caller).await,
             _ => self.feature(request, request.meta(wire::CLIENT_CAPABILITIES), caller).await?,
         };
         if result["resultType"].is_null() {
@@ -81,7 +82,7 @@ impl Visit {
 
     fn initialize(&self, params: &Value) -> Value {
         let _ = self.capabilities.set(params["capabilities"].clone());
-        self.forward(&self.tool_watch, changes::of_tools(&self.sample));
+        self.forward(&self.tool_watch, changes::of_tools(&self.state));
         let [.., latest] = wire::LEGACY;
         let version = wire::LEGACY.into_iter().find(|known| params["protocolVersion"] == *known).unwrap_or(latest);
         json!({
@@ -106,8 +107,8 @@ impl Visit {
     async fn feature(&self, request: &Value, capabilities: &Value, caller: &Caller) -> Outcome {
         let params = &request["params"];
         match request.method().unwrap_or_default() {
-            "tools/list" => Ok(tools::list(&self.sample)),
-            "tools/call" => tools::Call { sample: &self.sample, request, capabilities, caller }.run().await,
+            "tools/list" => Ok(tools::list(&self.state)),
+            "tools/call" => tools::Call { state: &self.state, request, capabilities, caller }.run().await,
             "resources/list" => Ok(library::resources()),
             "resources/templates/list" => Ok(library::templates()),
             "resources/read" => library::read(params["uri"].as_str().unwrap_or_default()).ok_or_else(|| {
@@ -122,7 +123,7 @@ impl Visit {
     }
 
     fn versions(&self) -> Vec<&'static str> {
-        let legacy = wire::LEGACY.into_iter().rev().filter(|_| self.sample.era == Era::Both);
+        let legacy = wire::LEGACY.into_iter().rev().filter(|_| self.state.era == Era::Both);
         [wire::MODERN].into_iter().chain(legacy).collect()
     }
 }

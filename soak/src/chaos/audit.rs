@@ -1,7 +1,7 @@
 //! Compares what the callers were told with what the servers did.
 
 use crate::server::{Fault, RESUMED, STARTED, UNINITIALIZED};
-use crate::{ledger::Entries, word};
+use crate::{ledger::Entries, word::word};
 use anyhow::Result;
 use clap::ValueEnum;
 use std::collections::BTreeMap;

@@ -5,7 +5,7 @@ mod caller;
 
 use crate::server::Kind;
 use crate::usage::{self, MIB};
-use crate::{launch::Launcher, word};
+use crate::{launch::Launcher, word::word};
 use anyhow::{Result, ensure};
 use audit::{Audit, Target};
 use caller::{Callers, PATIENCE};

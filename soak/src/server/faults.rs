@@ -1,6 +1,6 @@
 //! What can go wrong, and how often it does.
 
-use crate::ledger::Ledger;
+use crate::{ledger::Ledger, word::word};
 use rustix::process::{Signal, getpid, kill_process};
 use std::sync::Mutex;
 
@@ -59,7 +59,7 @@ impl Dice {
     pub(super) fn strikes(&self, fault: Fault) -> bool {
         let strikes = !self.is_calm && self.below(fault.odds()) == 0;
         if strikes {
-            self.ledger.record(crate::word(fault));
+            self.ledger.record(word(fault));
         }
         strikes
     }

@@ -1,8 +1,8 @@
 //! A server on Streamable HTTP or legacy SSE. Its standard output is the listening socket.
 
-use super::protocol::{Reply, failure};
+use super::protocol::{Reply, Server, failure};
 use super::wire::{LAST_CHUNK, Request, STREAM_HEAD, Wire};
-use super::{Fault, Flood, Kind, Server};
+use super::{Fault, Flood, Kind};
 use serde_json::Value;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, atomic::AtomicBool};

@@ -3,6 +3,7 @@
 mod faults;
 mod flood;
 mod http;
+mod kind;
 mod protocol;
 mod stdio;
 mod wire;
@@ -10,39 +11,13 @@ mod wire;
 pub(crate) use faults::Fault;
 pub(crate) use flood::Flood;
 pub(crate) use http::RESUMED;
+pub(crate) use kind::Kind;
 pub(crate) use protocol::{STARTED, UNINITIALIZED, answer_to};
 
 use crate::ledger::Ledger;
 use faults::Dice;
+use protocol::Server;
 use std::path::PathBuf;
-
-/// A transport, an era and a way to reply.
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-pub(crate) enum Kind {
-    LegacyStdio,
-    ModernStdio,
-    LegacyJson,
-    LegacyStream,
-    /// Legacy, with event ids, resumption and a GET stream.
-    Resumable,
-    ModernJson,
-    ModernStream,
-    Sse,
-}
-
-impl Kind {
-    pub(crate) fn is_stdio(self) -> bool {
-        matches!(self, Self::LegacyStdio | Self::ModernStdio)
-    }
-
-    fn is_modern(self) -> bool {
-        matches!(self, Self::ModernStdio | Self::ModernJson | Self::ModernStream)
-    }
-
-    fn streams(self) -> bool {
-        matches!(self, Self::LegacyStream | Self::Resumable | Self::ModernStream | Self::Sse)
-    }
-}
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -51,12 +26,6 @@ pub(crate) struct Options {
     /// Fail at random
     #[arg(long)]
     seed: Option<u64>,
-}
-
-struct Server {
-    kind: Kind,
-    ledger: &'static Ledger,
-    dice: Dice,
 }
 
 pub(crate) fn run(options: &Options) -> anyhow::Result<()> {

@@ -1,6 +1,8 @@
 //! What a server says, on any transport. Its one tool is `run`.
 
-use super::{Fault, Flood, Server};
+use super::faults::{Dice, Fault};
+use super::{Flood, Kind};
+use crate::ledger::Ledger;
 use clap::ValueEnum;
 use serde_json::{Value, json};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
@@ -29,6 +31,12 @@ pub(super) enum Reply {
     /// A subscription's acknowledgement, after which it stays open.
     Subscribed(String),
     Flood(Flood),
+}
+
+pub(super) struct Server {
+    pub(super) kind: Kind,
+    pub(super) ledger: &'static Ledger,
+    pub(super) dice: Dice,
 }
 
 impl Server {

@@ -1,6 +1,6 @@
 //! A server on standard input and output.
 
-use super::{Server, protocol::Reply};
+use super::protocol::{Reply, Server};
 use serde_json::Value;
 use std::io::{self, Write};
 use std::sync::{Mutex, atomic::AtomicBool};

@@ -1,6 +1,6 @@
 //! HTTP/1.1 on a connection that may be cut at any byte.
 
-use super::{Dice, Fault};
+use super::faults::{Dice, Fault};
 use rustix::net::sockopt::set_socket_linger;
 use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Read, Write};

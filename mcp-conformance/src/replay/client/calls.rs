@@ -1,9 +1,9 @@
 //! The application's calls, and what the recording says that they must return.
 
-use super::super::diff::{leaves, same, satisfies};
-use super::super::{At, Deadline, Failure};
 use super::api::{self, Outcome, Probe};
 use crate::recording::{Action, Step};
+use crate::replay::diff::{leaves, same, satisfies};
+use crate::replay::failure::{At, Deadline, Failure};
 use crate::wire::{self, Rpc};
 use futures::future::BoxFuture;
 use serde_json::{Map, Value};

@@ -1,7 +1,7 @@
 //! Sets the client up as the recorded one must have been.
 
-use super::{CONNECT, api::followed};
-use crate::recording::{Action, Recording, Step};
+use super::api::followed;
+use crate::recording::{Action, CONNECT, Recording, Step};
 use crate::wire::Rpc;
 use mcp_client::{Handlers, Host, Revision, Settings};
 use mcp_protocol::{Json, Lock, jsonrpc::RpcError};

@@ -5,9 +5,9 @@ mod calls;
 mod host;
 
 use super::diff::{brief, satisfies};
+use super::failure::{At, Failure};
 use super::far::Far;
-use super::{At, Failure, last_line};
-use crate::recording::{Action, Fault, Recording, Step};
+use crate::recording::{Action, CONNECT, Fault, Recording, Step};
 use crate::wire::Rpc;
 use calls::Calls;
 use futures::FutureExt;
@@ -15,9 +15,6 @@ use mcp_client::{Client, Events};
 use mcp_protocol::transport::Connect;
 use serde_json::{Value, json};
 use std::sync::Arc;
-
-/// What `returns` and `fails` steps call the client's start.
-const CONNECT: &str = "connect";
 
 pub(super) async fn replay(recording: &Recording, connect: Arc<dyn Connect>, far: Far) -> Result<(), Failure> {
     let builder = Client::builder("server", connect).settings(host::settings(recording));
@@ -33,7 +30,7 @@ pub(super) async fn replay(recording: &Recording, connect: Arc<dyn Connect>, far
         let outcome = run.step(step, &recording.steps[index + 1..]).await;
         outcome.map_err(|why| why + &run.calls.unexpected_failures()).at(step.line)?;
     }
-    run.await_connection().await.at(last_line(recording))?;
+    run.await_connection().await.at(recording.last_line())?;
     run.calls.settle().await?;
     let Run { client, far, calls, .. } = run;
     let deadline = far.deadline;
@@ -42,7 +39,7 @@ pub(super) async fn replay(recording: &Recording, connect: Arc<dyn Connect>, far
         calls.abort().await;
         Ok(())
     };
-    far.finish(closing).await.at(last_line(recording))
+    far.finish(closing).await.at(recording.last_line())
 }
 
 struct Run {

@@ -1,7 +1,8 @@
 //! Checks what a transport hands its caller against what the server sent.
 
-use super::super::diff::{brief, same};
-use super::super::{At, Deadline, Failure};
+use crate::recording::INCOMING;
+use crate::replay::diff::{brief, same};
+use crate::replay::failure::{At, Deadline, Failure};
 use futures::{Stream, StreamExt};
 use mcp_protocol::{jsonrpc::Message, transport::TransportError};
 use serde_json::Value;
@@ -118,7 +119,7 @@ impl Inbox {
     }
 
     pub(super) fn check_no_failures(&self) -> Result<(), String> {
-        let failure = self.failures.iter().find(|(id, _)| *id != super::INCOMING);
+        let failure = self.failures.iter().find(|(id, _)| *id != INCOMING);
         failure.map_or(Ok(()), |(id, why)| Err(format!("request {id} failed, and no step expects that: {why}")))
     }
 

@@ -3,9 +3,9 @@
 mod inbox;
 
 use super::diff::satisfies;
+use super::failure::{At, Failure};
 use super::far::{Far, Sent};
-use super::{At, Failure, last_line};
-use crate::recording::{Action, Fault, Recording, Step};
+use crate::recording::{Action, Fault, INCOMING, Recording, Step};
 use crate::session::belongs_to;
 use crate::wire::{self, Rpc};
 use inbox::{Inbox, Place};
@@ -13,9 +13,6 @@ use mcp_protocol::transport::{Call, Connect, Transport, TransportError};
 use mcp_protocol::{ProtocolVersion, jsonrpc::Message};
 use serde_json::{Value, json};
 use std::sync::Arc;
-
-/// What a `fails` step calls the stream of messages that belong to no request.
-const INCOMING: &str = "incoming";
 
 pub(super) async fn replay(recording: &Recording, connect: Arc<dyn Connect>, far: Far) -> Result<(), Failure> {
     let connected = far.deadline.wait("the transport to connect", connect.connect()).await.at(1)?;
@@ -30,7 +27,7 @@ pub(super) async fn replay(recording: &Recording, connect: Arc<dyn Connect>, far
         run.step(step).await.at(step.line)?;
     }
     run.inbox.settle().await?;
-    run.finish(connect).await.at(last_line(recording))
+    run.finish(connect).await.at(recording.last_line())
 }
 
 struct Run {
