@@ -34,7 +34,7 @@ mod wire;
 pub use serve::Listening;
 #[cfg(feature = "suite")]
 pub use {
-    matrix::{matrix, relay},
+    matrix::matrix,
     peer::{Delivery, Replies},
     playback::Playback,
     record::{Recorder, Transcript},

@@ -6,8 +6,8 @@ use mcp_protocol::transport::{Limits, Memory};
 use mcp_transport_http::{Endpoint, StreamableHttp};
 use mcp_transport_sse::Sse;
 use mcp_transport_stdio::Stdio;
-use std::{io, net::Ipv4Addr, path::PathBuf};
-use tokio::{net::TcpStream, sync::mpsc};
+use std::{io, path::PathBuf};
+use tokio::sync::mpsc;
 
 /// Every transport of Weft's: `memory`, `stdio`, `http-json`, `http-events`, `http-resumed` and `sse`.
 ///
@@ -48,15 +48,4 @@ fn stdio(command: PathBuf) -> Rig {
             Ok((child.arg(port.to_string()), sockets(listener)))
         }
     })
-}
-
-/// The child process of the `stdio` rig. It joins its standard streams to the scripted server at a loopback `port`,
-/// and returns when that server hangs up.
-#[doc(hidden)]
-pub async fn relay(port: u16) -> io::Result<()> {
-    let socket = TcpStream::connect((Ipv4Addr::LOCALHOST, port)).await?;
-    socket.set_nodelay(true)?;
-    let (mut from_server, mut to_server) = socket.into_split();
-    tokio::spawn(async move { tokio::io::copy(&mut tokio::io::stdin(), &mut to_server).await });
-    tokio::io::copy(&mut from_server, &mut tokio::io::stdout()).await.map(drop)
 }

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use tokio::task::JoinSet;
 
-/// Records the sessions of any [`Connect`]. Headers are never recorded.
+/// Records the sessions of any [`Connect`]. Headers are never recorded, and nor are its [secrets](Connect::secrets).
 ///
 /// ```
 /// use mcp_conformance::{Recorder, Transcript, sample::Sample};
@@ -23,7 +23,7 @@ use tokio::task::JoinSet;
 /// ```
 #[derive(Debug)]
 pub struct Recorder<C> {
-    inner: C,
+    inner: Arc<C>,
     transcript: Transcript,
     has_connected: AtomicBool,
 }
@@ -31,7 +31,7 @@ pub struct Recorder<C> {
 impl<C: Connect> Recorder<C> {
     /// Writes what passes through `inner` to `transcript`.
     pub fn new(inner: C, transcript: Transcript) -> Self {
-        Self { inner, transcript, has_connected: AtomicBool::new(false) }
+        Self { inner: inner.into(), transcript, has_connected: AtomicBool::new(false) }
     }
 }
 
@@ -42,14 +42,15 @@ impl<C: Connect> Connect for Recorder<C> {
         if self.has_connected.swap(true, Ordering::SeqCst) {
             self.transcript.reconnected();
         }
-        let link = Arc::new(Link { transcript: self.transcript.clone(), is_over: AtomicBool::new(false) });
+        let (connect, transcript) = (self.inner.clone(), self.transcript.clone());
+        let link = Arc::new(Link { connect, transcript, is_over: AtomicBool::new(false) });
         let ((sender, incoming), mut forwarding) = (Incoming::channel(Limits::default()), JoinSet::new());
         let observer = link.clone();
         forwarding.spawn(async move {
             while let Some(item) = unrelated.next().await {
                 match item {
                     Ok(message) => {
-                        observer.transcript.server(message.frame());
+                        observer.informed().server(message.frame());
                         sender.send(message);
                     }
                     Err(reason) => {
@@ -69,15 +70,26 @@ impl<C: Connect> Connect for Recorder<C> {
     fn awaits_person(&self) -> bool {
         self.inner.awaits_person()
     }
+
+    fn secrets(&self) -> Vec<String> {
+        self.inner.secrets()
+    }
 }
 
 /// One connection's part in the transcript.
 struct Link {
+    connect: Arc<dyn Connect>,
     transcript: Transcript,
     is_over: AtomicBool,
 }
 
 impl Link {
+    /// The transcript, once it knows the latest secrets. A token may be renewed at any time.
+    fn informed(&self) -> &Transcript {
+        self.connect.secrets().iter().for_each(|secret| self.transcript.secret(secret));
+        &self.transcript
+    }
+
     fn lost(&self) {
         if !self.is_over.swap(true, Ordering::SeqCst) {
             self.transcript.disconnected();
@@ -100,11 +112,11 @@ struct Watch {
 impl Watch {
     fn see(&self, item: &Result<Message, TransportError>) {
         match item {
-            Ok(message) => self.link.transcript.server(message.frame()),
+            Ok(message) => self.link.informed().server(message.frame()),
             Err(error) if matches!(error.kind(), TransportErrorKind::Closed | TransportErrorKind::SessionExpired) => {
                 self.link.lost();
             }
-            Err(error) => self.link.transcript.server(as_response(&self.id, error).frame()),
+            Err(error) => self.link.informed().server(as_response(&self.id, error).frame()),
         }
     }
 }
@@ -127,13 +139,13 @@ fn as_response(id: &RequestId, error: &TransportError) -> Response {
 #[async_trait]
 impl Transport for Recorded {
     fn request(&self, call: Call) -> Exchange {
-        self.link.transcript.client(call.request.frame());
+        self.link.informed().client(call.request.frame());
         let watch = Watch { link: self.link.clone(), id: call.request.id().clone() };
         Exchange::new(self.inner.request(call).inspect(move |item| watch.see(item)))
     }
 
     async fn send(&self, message: Message, version: ProtocolVersion) -> Result<(), TransportError> {
-        self.link.transcript.client(message.frame());
+        self.link.informed().client(message.frame());
         self.inner.send(message, version).await
     }
 

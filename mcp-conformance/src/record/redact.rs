@@ -9,6 +9,8 @@ pub(crate) const REDACTED: &str = "[redacted]";
 const MIN_SEARCHED: usize = 6;
 /// Keeps the search linear when a server lists many secrets. Further ones are still removed under their names.
 const MAX_LEARNED: usize = 1000;
+/// A server may repeat a header's value without this first word.
+const SCHEMES: [&str; 4] = ["Bearer", "Basic", "Token", "ApiKey"];
 
 /// Removes the values of members with a secret's name, and those values wherever else they turn up.
 #[derive(Default)]
@@ -30,7 +32,8 @@ impl Redactor {
     }
 
     pub(super) fn add(&mut self, secret: &str) {
-        let credentials = secret.strip_prefix("Bearer ").or(secret.strip_prefix("Basic ")).unwrap_or(secret);
+        let is_scheme = |word: &str| SCHEMES.iter().any(|scheme| word.eq_ignore_ascii_case(scheme));
+        let credentials = secret.split_once(' ').filter(|(word, _)| is_scheme(word)).map_or(secret, |(_, rest)| rest);
         // A text result often repeats the structured one, as JSON.
         let quoted = Value::from(credentials).to_string();
         for form in [credentials, &quoted[1..quoted.len() - 1]] {
@@ -55,7 +58,12 @@ impl Redactor {
     fn walk(&mut self, value: &mut Value, is_secret: bool) -> bool {
         match value {
             Value::Object(members) => {
-                members.iter_mut().fold(false, |changed, (name, value)| self.walk(value, names_secret(name)) | changed)
+                let mut changed = false;
+                for (mut name, mut value) in std::mem::take(members) {
+                    changed |= self.walk(&mut value, names_secret(&name)) | self.remove_known(&mut name);
+                    members.insert(name, value);
+                }
+                changed
             }
             Value::Array(items) => items.iter_mut().fold(false, |changed, item| self.walk(item, is_secret) | changed),
             Value::String(text) if text.is_empty() || text == REDACTED => false,
@@ -78,6 +86,11 @@ impl Redactor {
         {
             (*text, changed) = (inner.to_string(), true);
         }
+        self.remove_known(text) | changed
+    }
+
+    fn remove_known(&self, text: &mut String) -> bool {
+        let mut changed = false;
         for secret in &self.secrets {
             if text.contains(secret) {
                 (*text, changed) = (text.replace(secret, REDACTED), true);

@@ -1,4 +1,4 @@
-use crate::{COMMAND, recorder::connect, sample::endpoint};
+use crate::{program, recorder::connect, sample::endpoint};
 use mcp_conformance::sample::{Era, Sample};
 use mcp_protocol::transport::Connect;
 use mcp_transport_http::StreamableHttp;
@@ -10,7 +10,7 @@ use tokio::process::Command;
 
 /// The exit code, stdout and stderr.
 async fn run(arguments: &[&str]) -> (i32, String, String) {
-    let output = Command::new(COMMAND).args(arguments).output().await.unwrap();
+    let output = Command::new(program()).args(arguments).output().await.unwrap();
     (
         output.status.code().unwrap(),
         String::from_utf8(output.stdout).unwrap(),
@@ -31,26 +31,26 @@ async fn a_session_is_recorded_then_run_then_replayed() {
     let (legacy, modern) = (Sample::new(Era::Legacy), Sample::new(Era::Modern));
     let servers = [legacy.http().await.unwrap(), modern.http().await.unwrap(), legacy.sse().await.unwrap()];
     for server in [
-        &["--", COMMAND, "sample", "--era", "legacy"][..],
-        &["--", COMMAND, "sample"],
+        &["--", &program(), "sample", "--era", "legacy"][..],
+        &["--", &program(), "sample"],
         &["--url", servers[0].url(), "--header", "Authorization: Bearer not-for-the-file"],
         &["--url", servers[1].url()],
         &["--url", servers[2].url(), "--sse"],
     ] {
         let folder = tempfile::tempdir().unwrap();
         let file = folder.path().join("f.jsonl").display().to_string();
-        assert_eq!(add(Stdio::new(COMMAND).args(["record", "--out", &file]).args(server), 5).await.unwrap(), "8");
+        assert_eq!(add(Stdio::new(program()).args(["record", "--out", &file]).args(server), 5).await.unwrap(), "8");
         let text = fs::read_to_string(&file).unwrap();
         assert!(text.contains("recorded from weft-sample") && !text.contains("not-for-the-file"), "{text}");
 
         let (code, table, _) = run(&["run", &file, "--transport", "memory,http-json"]).await;
         assert_eq!(code, 0, "{table}\n{text}");
 
-        let replay = || Stdio::new(COMMAND).args(["replay", &file]);
+        let replay = || Stdio::new(program()).args(["replay", &file]);
         assert_eq!(add(replay(), 5).await.unwrap(), "8");
         assert!(add(replay(), 6).await.unwrap_err().contains("the recording has no answer"));
 
-        let mut http = Command::new(COMMAND);
+        let mut http = Command::new(program());
         http.args(["replay", &file, "--http"]).stdout(std::process::Stdio::piped()).kill_on_drop(true);
         let mut http = http.spawn().unwrap();
         let url = BufReader::new(http.stdout.take().unwrap()).lines().next_line().await.unwrap().unwrap();

@@ -1,10 +1,10 @@
-use crate::COMMAND;
+use crate::program;
 use mcp_conformance::{Suite, matrix};
 use mcp_protocol::ProtocolVersion;
 
 #[tokio::test]
 async fn every_case_passes_on_every_transport() {
-    let report = Suite::corpus().run(&matrix(COMMAND)).await;
+    let report = Suite::corpus().run(&matrix(program())).await;
     assert!(report.is_success(), "\n{report}");
     let (table, committed) = (report.matrix(), include_str!("../../MATRIX.md"));
     let changed: Vec<_> = table.lines().filter(|row| !committed.lines().any(|old| old == *row)).collect();

@@ -4,14 +4,17 @@ mod broken;
 mod command;
 mod corpus;
 mod format;
+mod headers;
 mod recorder;
 mod sample;
 mod schema;
 
 use mcp_conformance::{Rig, matrix};
 
-const COMMAND: &str = env!("CARGO_BIN_EXE_mcp-conformance");
+fn program() -> String {
+    std::env::var("CARGO_BIN_EXE_mcp-conformance").expect("cargo runs the tests")
+}
 
 fn rig(name: &str) -> Rig {
-    matrix(COMMAND).into_iter().find(|rig| rig.name() == name).unwrap()
+    matrix(program()).into_iter().find(|rig| rig.name() == name).unwrap()
 }

@@ -1,4 +1,4 @@
-use crate::COMMAND;
+use crate::program;
 use mcp_client::{Client, Handlers, Host};
 use mcp_conformance::sample::{Era, Sample};
 use mcp_conformance::{Playback, Recorder, Recording, Suite, Transcript, matrix};
@@ -48,7 +48,7 @@ async fn a_recorded_session_passes_the_suite_and_plays_back() {
 
         let recording = Recording::load(&file).unwrap();
         assert_eq!(recording.revision().is_modern(), era == Era::Modern);
-        let report = Suite::new([recording.clone()]).run(&matrix(COMMAND)).await;
+        let report = Suite::new([recording.clone()]).run(&matrix(program())).await;
         assert!(report.is_success(), "{report}\n{}", fs::read_to_string(&file).unwrap());
 
         let offline = connect(playing(&recording)).await;

@@ -1,4 +1,4 @@
-use crate::{COMMAND, recorder::connect};
+use crate::{program, recorder::connect};
 use mcp_client::{Client, EventKind};
 use mcp_conformance::sample::{Era, Sample};
 use mcp_protocol::model::Reference;
@@ -49,7 +49,7 @@ async fn it_serves_everything_on_every_transport_in_both_eras() {
         let (http, sse) = (Sample::new(era).http().await.unwrap(), Sample::new(era).sse().await.unwrap());
         let clients = [
             connect(Sample::new(era).memory()).await,
-            connect(Stdio::new(COMMAND).args(["sample", "--era", name])).await,
+            connect(Stdio::new(program()).args(["sample", "--era", name])).await,
             connect(StreamableHttp::new(endpoint(http.url()))).await,
             connect(Sse::new(endpoint(sse.url()))).await,
         ];

@@ -4,7 +4,8 @@ use std::process::Command;
 
 /// What it complained of, if it failed.
 fn soak(arguments: &str) -> Option<String> {
-    let output = Command::new(env!("CARGO_BIN_EXE_weft-soak")).args(arguments.split(' ')).output().unwrap();
+    let program = std::env::var("CARGO_BIN_EXE_weft-soak").expect("cargo runs the tests");
+    let output = Command::new(program).args(arguments.split(' ')).output().unwrap();
     println!("{}", String::from_utf8_lossy(&output.stdout));
     (!output.status.success()).then(|| String::from_utf8_lossy(&output.stderr).into())
 }

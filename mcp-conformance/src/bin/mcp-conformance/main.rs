@@ -1,8 +1,10 @@
 //! The `mcp-conformance` command.
 
+mod bridge;
 mod credentials;
 mod official;
 mod record;
+mod relay;
 mod run;
 
 use clap::{Parser, Subcommand};
@@ -83,7 +85,7 @@ async fn dispatch(command: Command) -> Result<ExitCode> {
         Command::Sample { era, sse: Some(address), .. } => stay(Sample::new(era).sse_on(address).await?).await,
         Command::Sample { era, .. } => Sample::new(era).serve_lines(stdin(), stdout()).await?,
         Command::OfficialClient(arguments) => official::run(arguments).await?,
-        Command::Relay { port } => mcp_conformance::relay(port).await?,
+        Command::Relay { port } => relay::run(port).await?,
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -1,16 +1,15 @@
 //! `mcp-conformance record`.
 
 use crate::Result;
-use futures::{StreamExt, TryStreamExt, stream::SelectAll};
+use crate::bridge::{bridge, write_line};
+use futures::TryStreamExt;
 use mcp_conformance::{Recorder, Transcript};
-use mcp_protocol::jsonrpc::{Message, RequestId, Response, RpcError};
-use mcp_protocol::transport::{Call, Connect, Limits, LineReader, Transport};
-use mcp_protocol::{Object, ProtocolVersion, meta, method};
+use mcp_protocol::transport::{Limits, LineReader};
 use mcp_transport_http::{Endpoint, StreamableHttp};
 use mcp_transport_sse::Sse;
 use std::process::{ExitCode, Stdio};
-use std::{collections::HashMap, ffi::OsString, path::PathBuf};
-use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, stdin, stdout};
+use std::{ffi::OsString, path::PathBuf};
+use tokio::io::{AsyncRead, AsyncWrite, stdin, stdout};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -42,14 +41,12 @@ pub(crate) async fn run(arguments: Arguments) -> Result<ExitCode> {
             () = terminated() => Ok(ExitCode::FAILURE),
         };
     };
-    let headers: Option<Vec<_>> = arguments.header.iter().map(|header| header.split_once(':')).collect();
-    let headers = headers.ok_or("a header is written NAME: VALUE")?;
-    let add = |builder: mcp_transport_http::EndpointBuilder, (name, value): &(&str, &str)| {
-        builder.header(name.trim(), value.trim())
-    };
-    let endpoint = headers.iter().fold(Endpoint::builder(url), add).build()?;
-    let transcript = create()?;
-    headers.iter().for_each(|(_, value)| transcript.secret(value.trim()));
+    let mut endpoint = Endpoint::builder(url);
+    for header in &arguments.header {
+        let (name, value) = header.split_once(':').ok_or("a header is written NAME: VALUE")?;
+        endpoint = endpoint.header(name, value);
+    }
+    let (endpoint, transcript) = (endpoint.build()?, create()?);
     if arguments.sse {
         bridge(&Recorder::new(Sse::new(endpoint), transcript)).await?;
     } else {
@@ -93,66 +90,4 @@ async fn copy(from: impl AsyncRead + Unpin, mut to: impl AsyncWrite + Unpin, not
         write_line(&mut to, &line).await?;
     }
     Ok(())
-}
-
-async fn write_line(to: &mut (impl AsyncWrite + Unpin), frame: &[u8]) -> Result<()> {
-    // JSON from an HTTP server may be indented.
-    let line: Vec<_> = frame.iter().map(|&byte| if byte == b'\n' { b' ' } else { byte }).chain(*b"\n").collect();
-    to.write_all(&line).await?;
-    Ok(to.flush().await?)
-}
-
-/// Carries a stdio client's messages over another transport.
-async fn bridge(connect: &dyn Connect) -> Result<()> {
-    let (transport, mut incoming) = connect.connect().await?;
-    let mut lines = LineReader::new(stdin(), Limits::default());
-    let (mut exchanges, mut cancellers) = (SelectAll::new(), HashMap::<RequestId, futures::stream::AbortHandle>::new());
-    let (mut session, mut output) = (ProtocolVersion::LATEST_LEGACY, stdout());
-    loop {
-        tokio::select! {
-            line = lines.try_next() => match line?.map(Message::parse) {
-                None => return Ok(transport.close().await?),
-                Some(None) => {}
-                Some(Some(Message::Request(request))) => {
-                    let meta = request.params::<Object>().ok().and_then(|params| params.read::<Object>("_meta"));
-                    let own = meta.and_then(|meta| meta.read::<String>(meta::PROTOCOL_VERSION)?.parse().ok());
-                    let exchange = transport.request(Call::verbatim(request.clone(), own.unwrap_or(session)));
-                    let id = request.id().clone();
-                    let (exchange, canceller) = futures::stream::abortable(exchange.map(move |item| (request.clone(), item)));
-                    exchanges.push(exchange);
-                    cancellers.insert(id, canceller);
-                }
-                Some(Some(Message::Notification(cancel))) if cancel.method() == method::CANCELLED => {
-                    let id = cancel.params::<Object>().ok().and_then(|params| params.read::<RequestId>("requestId"));
-                    id.and_then(|id| cancellers.remove(&id)).inspect(|canceller| canceller.abort());
-                }
-                Some(Some(message)) => tell(&*transport, message, session).await?,
-            },
-            Some((request, item)) = exchanges.next() => {
-                let message = item.unwrap_or_else(|why| {
-                    let error = why.rpc_error().cloned().unwrap_or(RpcError::new(RpcError::INTERNAL_ERROR, why.to_string()));
-                    Response::failure(Some(request.id().clone()), &error).into()
-                });
-                if let Message::Response(response) = &message {
-                    cancellers.remove(request.id());
-                    session = (request.method() == method::INITIALIZE).then(|| agreed(response)).flatten().unwrap_or(session);
-                }
-                write_line(&mut output, message.frame()).await?;
-            }
-            Some(message) = incoming.next() => write_line(&mut output, message?.frame()).await?,
-        }
-    }
-}
-
-async fn tell(transport: &dyn Transport, message: Message, session: ProtocolVersion) -> Result<()> {
-    let starts_session = message.method() == Some(method::INITIALIZED);
-    transport.send(message, session).await?;
-    if starts_session {
-        transport.session_started(session).await;
-    }
-    Ok(())
-}
-
-fn agreed(response: &Response) -> Option<ProtocolVersion> {
-    response.result::<Object>().ok()?.read::<String>("protocolVersion")?.parse().ok()
 }
