@@ -7,8 +7,11 @@ mod dist;
 mod fuzz;
 mod gateway;
 mod interop;
+mod official;
+mod outcome;
 mod process;
 mod soak;
+mod stage;
 mod tools;
 mod workspace;
 

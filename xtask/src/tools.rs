@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const UV: &str = "uv==0.14.0";
+const SDK_2: &[&str] = &["mcp==2.4.1", "fastmcp==4.2.12"];
 const OLDEST_NODE: u32 = 22;
 
 /// Installs `packages`, each `NAME@VERSION`, in the folder `name`. Returns the folder that holds their commands.
@@ -30,6 +31,11 @@ pub(crate) fn pypi(name: &str, packages: &[&str]) -> Result<PathBuf> {
         pip.env("UV_CACHE_DIR", uv_cache()).run()
     })?;
     Ok(folder.join("bin"))
+}
+
+/// Returns the folder whose `python` has the Python SDK 2 and FastMCP.
+pub(crate) fn sdk_2() -> Result<PathBuf> {
+    pypi("sdk-2", SDK_2)
 }
 
 /// Returns the folder that holds `uv` and `uvx`.

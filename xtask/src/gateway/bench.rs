@@ -1,7 +1,7 @@
 //! The cost of the gateway's hop, beside FastMCP's proxy. All three routes end at the benchmarks' fixture.
 
-use super::stage::{Stage, TOKEN};
 use crate::process::{Run, Service};
+use crate::stage::{Stage, TOKEN};
 use crate::tools;
 use crate::workspace::{self, cargo};
 use anyhow::{Context, Result};
@@ -9,7 +9,6 @@ use serde_json::{Value, json};
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
-const FASTMCP: &[&str] = &["mcp==2.4.1", "fastmcp==4.2.12"];
 const CLIENTS: [usize; 3] = [1, 64, 1000];
 /// The least multiple of FastMCP's best rate, at any number of clients, that the gateway reaches with the most.
 const LEAD: f64 = 10.0;
@@ -20,8 +19,8 @@ const GROWTH: f64 = 1.1;
 pub(crate) fn run(quick: bool, build: fn(&str) -> Command) -> Result<bool> {
     cargo("build --quiet --release --package weft-mcp-cli").run()?;
     ["fixture", "gateway-load"].into_iter().try_for_each(|package| build(package).run())?;
-    let (programs, stage) = (workspace::target().join("release"), Stage::new("bench")?);
-    let (fixture, python) = (programs.join("fixture"), tools::pypi("sdk-2", FASTMCP)?.join("python"));
+    let (programs, stage) = (workspace::target().join("release"), Stage::new("gateway/bench")?);
+    let (fixture, python) = (programs.join("fixture"), tools::sdk_2()?.join("python"));
     let mut direct = Service::start(Command::new(&fixture).arg("--http").stdout(Stdio::piped()))?;
     let url = BufReader::new(direct.stdout.take().context("no output")?).lines().next().context("no URL")??;
     let servers = json!({ "fixture": { "command": fixture, "prefix": "" } });

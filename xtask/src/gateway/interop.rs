@@ -1,7 +1,8 @@
 //! The official clients of both eras call servers of both eras through the gateway, and through two replicas of it.
 
-use super::stage::{Listening, Stage, TOKEN};
+use crate::outcome::Outcome;
 use crate::process::{Run, eventually};
+use crate::stage::{Listening, Stage, TOKEN};
 use crate::{tools, workspace};
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
@@ -11,8 +12,8 @@ use std::{fs, process::Command};
 const NPM: &[&str] = &["@modelcontextprotocol/client@2.6.0", "@modelcontextprotocol/sdk@1.32.3"];
 const MODERN: &str = "2026-07-28";
 const LEGACY: &str = "2025-11-25";
-const NEW_SERVER: &str = "interop/servers/sdk.py";
-const OLD_SERVER: &str = "interop/gateway/legacy_server.py";
+/// Its era is that of the SDK that runs it.
+const SERVER: &str = "interop/servers/sdk.py";
 
 /// An official client: the program and script that run it, and the revision that it should end up with.
 struct Client {
@@ -29,8 +30,8 @@ pub(crate) fn install() -> Result<PathBuf> {
 }
 
 /// `sdk_2` and `sdk_1` hold the commands of the Python SDKs.
-pub(crate) fn check(weft: &Path, sdk_2: &Path, sdk_1: &Path) -> Result<Vec<(String, Result<()>)>> {
-    let (stage, root) = (Stage::new("interop")?, workspace::root());
+pub(crate) fn check(weft: &Path, sdk_2: &Path, sdk_1: &Path) -> Result<Vec<Outcome>> {
+    let (stage, root) = (Stage::new("gateway/interop")?, workspace::root());
     let (python_2, python_1) = (sdk_2.join("python"), sdk_1.join("python"));
     let node = vec!["node".into(), "--experimental-strip-types".into(), "--no-warnings".into(), install()?];
     let python = |python: &Path| vec![python.into(), root.join("interop/gateway/client.py")];
@@ -44,12 +45,11 @@ pub(crate) fn check(weft: &Path, sdk_2: &Path, sdk_1: &Path) -> Result<Vec<(Stri
     // Each transport in front has the other one behind it.
     let tokens = json!({ "tokens": [{ "token": TOKEN }] });
     let spawned = json!({ "gateway": tokens, "mcpServers": {
-        "new": { "command": python_2, "args": [root.join(NEW_SERVER)] },
-        "old": { "command": python_1, "args": [root.join(OLD_SERVER)] },
+        "new": { "command": python_2, "args": [root.join(SERVER)] },
+        "old": { "command": python_1, "args": [root.join(SERVER)] },
     }});
     let on_http = stage.gateway(weft, "http", &spawned)?;
-    let (new, old) =
-        (stage.script("new", &python_2, NEW_SERVER, &[])?, stage.script("old", &python_1, OLD_SERVER, &[])?);
+    let (new, old) = (stage.script("new", &python_2, SERVER, &[])?, stage.script("old", &python_1, SERVER, &[])?);
     let remote =
         json!({ "gateway": tokens, "mcpServers": { "new": { "url": new.url() }, "old": { "url": old.url() } } });
     let config = stage.config("stdio", &remote)?;

@@ -1,6 +1,4 @@
-//! The gateway's parts of `interop`, `conformance --official` and `bench`.
+//! The gateway's parts of `interop` and `bench`.
 
 pub(crate) mod bench;
 pub(crate) mod interop;
-mod stage;
-pub(crate) mod suite;

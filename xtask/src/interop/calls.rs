@@ -1,7 +1,7 @@
 //! Through the `weft` command, each server settles on the right transport and revision, and answers a real call.
 
-use super::Outcome;
 use super::servers::{NOTE, Servers};
+use crate::outcome::Outcome;
 use crate::process::Run;
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
@@ -17,7 +17,7 @@ type Call = (&'static str, Value, &'static str);
 pub(super) fn check(weft: &Path, servers: &Servers) -> Result<Vec<Outcome>> {
     let sum: Call = ("get-sum", json!({ "a": 1200, "b": 34 }), "1234");
     let add: Call = ("add", json!({ "a": 1200, "b": 34 }), "1234");
-    let read: Call = ("read_text_file", json!({ "path": servers.note() }), NOTE);
+    let read: Call = ("read_text_file", json!({ "path": servers.note }), NOTE);
     let noon = json!({ "source_timezone": "UTC", "time": "12:00", "target_timezone": "Asia/Tokyo" });
     let convert: Call = ("convert_time", noon, "T21:00:00+09:00");
     let expected = [
@@ -37,12 +37,12 @@ pub(super) fn check(weft: &Path, servers: &Servers) -> Result<Vec<Outcome>> {
 
     let weft = |words: &[&str]| {
         let mut weft = Command::new(weft);
-        weft.arg("--config").arg(servers.config()).args(words);
+        weft.arg("--config").arg(&servers.config).args(words);
         weft
     };
     // Both commands fail if any server does, and say which in their output.
     let status: Value = serde_json::from_slice(&weft(&["status", "--json"]).output()?.stdout)?;
-    let calls = servers.folder.join("calls.jsonl");
+    let calls = servers.stage.folder.join("calls.jsonl");
     let line = |(server, .., (tool, arguments, _)): &(&str, &str, &str, &Call)| {
         format!("{}\n", json!({ "tool": format!("{server}__{tool}"), "arguments": arguments }))
     };

@@ -1,6 +1,7 @@
 //! However its host ends, a server under `npx` that ignores the end of its input is not left running.
 
-use super::{Outcome, servers::Servers};
+use super::servers::Servers;
+use crate::outcome::Outcome;
 use crate::process::{Run, Service, eventually};
 use anyhow::{Context, Result, ensure};
 use std::io::{BufRead, BufReader, Write};
@@ -13,12 +14,12 @@ const STAY_ALIVE: &str = r#"{"tool": "npx__toggle-simulated-logging", "arguments
 pub(super) fn check(weft: &Path, library_user: &Path, servers: &Servers) -> Vec<Outcome> {
     let batch = || {
         let mut batch = Command::new(weft);
-        batch.args(["batch", "--config"]).arg(servers.npx_config());
+        batch.args(["batch", "--config"]).arg(&servers.npx_config);
         batch
     };
     let hold = || {
         let mut hold = Command::new(library_user);
-        hold.arg("hold").arg(servers.npx_config());
+        hold.arg("hold").arg(&servers.npx_config);
         hold
     };
     let hang_up = |host: &mut Service| {

@@ -1,6 +1,6 @@
 //! A new user signs in once to a protected server on the official SDK, and every later `weft` process gets in.
 
-use super::Outcome;
+use crate::outcome::Outcome;
 use crate::process::{Service, eventually};
 use crate::workspace;
 use anyhow::{Result, ensure};
@@ -40,7 +40,7 @@ pub(super) fn check(weft: &Path, url: &str, folder: &Path) -> Result<Vec<Outcome
             [scope.spawn(batch), scope.spawn(batch)].map(|run| run.join().expect("it does not panic"))
         })
         .into_iter()
-        .try_for_each(|outcome| outcome)?;
+        .collect::<Result<()>>()?;
         expect("call tally", 0, "sign-ins: 1, refreshes: 2")
     };
     let steps = [

@@ -5,7 +5,7 @@ mod cleanup;
 mod login;
 mod servers;
 
-use crate::{gateway, process::Run, workspace};
+use crate::{gateway, outcome, process::Run, workspace};
 use anyhow::{Result, ensure};
 use servers::{Installed, Servers};
 use std::process::Command;
@@ -17,9 +17,6 @@ pub(crate) struct Options {
     install_only: bool,
 }
 
-/// What was checked, and how it went.
-type Outcome = (String, Result<()>);
-
 pub(crate) fn run(options: &Options) -> Result<()> {
     let installed = Installed::get()?;
     if options.install_only {
@@ -30,20 +27,14 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     let servers = Servers::start(&installed)?;
 
     let mut outcomes = calls::check(&weft, &servers)?;
-    let features = Command::new(&library_user).arg("features").arg(servers.config()).run();
+    let features = Command::new(&library_user).arg("features").arg(&servers.config).run();
     outcomes.push(("the rest of the protocol, through the library".into(), features));
     outcomes.extend(cleanup::check(&weft, &library_user, &servers));
-    outcomes.extend(login::check(&weft, &servers.protected, &servers.folder)?);
+    outcomes.extend(login::check(&weft, &servers.protected.url(), &servers.stage.folder)?);
     outcomes.extend(gateway::interop::check(&weft, &installed.sdk_2, &installed.sdk_1_30)?);
 
-    for (name, outcome) in &outcomes {
-        match outcome {
-            Ok(()) => println!("pass {name}"),
-            Err(error) => println!("FAIL {name}: {error:#}"),
-        }
-    }
-    let failed = outcomes.iter().filter(|(_, outcome)| outcome.is_err()).count();
+    let failed = outcome::report(&outcomes);
     println!("interop: {} passed, {failed} failed", outcomes.len() - failed);
-    ensure!(failed == 0, "the config and the servers' logs are in {}", servers.folder.display());
+    ensure!(failed == 0, "the config and the servers' logs are in {}", servers.stage.folder.display());
     Ok(())
 }

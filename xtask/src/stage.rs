@@ -9,22 +9,23 @@ use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-pub(super) const TOKEN: &str = "token-for-tests";
+pub(crate) const TOKEN: &str = "token-for-tests";
 
-pub(super) struct Stage {
-    pub(super) folder: PathBuf,
+pub(crate) struct Stage {
+    pub(crate) folder: PathBuf,
 }
 
 /// It runs until this is dropped.
-pub(super) struct Listening {
-    pub(super) process: Service,
-    pub(super) address: SocketAddr,
-    pub(super) log: PathBuf,
+pub(crate) struct Listening {
+    pub(crate) process: Service,
+    pub(crate) address: SocketAddr,
+    pub(crate) log: PathBuf,
 }
 
 impl Stage {
-    pub(super) fn new(name: &str) -> Result<Self> {
-        let folder = workspace::target().join("gateway").join(name);
+    /// An empty folder under `target`.
+    pub(crate) fn new(name: &str) -> Result<Self> {
+        let folder = workspace::target().join(name);
         if folder.exists() {
             fs::remove_dir_all(&folder)?;
         }
@@ -32,14 +33,14 @@ impl Stage {
         Ok(Self { folder })
     }
 
-    pub(super) fn config(&self, name: &str, config: &Value) -> Result<PathBuf> {
+    pub(crate) fn config(&self, name: &str, config: &Value) -> Result<PathBuf> {
         let path = self.folder.join(format!("{name}.json"));
-        fs::write(&path, config.to_string())?;
+        fs::write(&path, format!("{config:#}\n"))?;
         Ok(path)
     }
 
     /// Starts the command for a free address, and waits until it listens there.
-    pub(super) fn start(&self, name: &str, command: impl FnOnce(SocketAddr) -> Result<Command>) -> Result<Listening> {
+    pub(crate) fn start(&self, name: &str, command: impl FnOnce(SocketAddr) -> Result<Command>) -> Result<Listening> {
         let address = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?;
         let log = self.folder.join(format!("{name}.log"));
         let output = File::create(&log)?;
@@ -50,7 +51,7 @@ impl Stage {
     }
 
     /// Starts `weft serve --http`, which needs no token unless `config` has some.
-    pub(super) fn gateway(&self, weft: &Path, name: &str, config: &Value) -> Result<Listening> {
+    pub(crate) fn gateway(&self, weft: &Path, name: &str, config: &Value) -> Result<Listening> {
         self.start(name, |address| {
             let mut serve = Command::new(weft);
             serve.arg("--config").arg(self.config(name, config)?).args(["serve", "--http", &address.to_string()]);
@@ -60,7 +61,7 @@ impl Stage {
     }
 
     /// Starts a Python script whose first argument is its port.
-    pub(super) fn script(&self, name: &str, python: &Path, script: &str, args: &[&str]) -> Result<Listening> {
+    pub(crate) fn script(&self, name: &str, python: &Path, script: &str, args: &[&str]) -> Result<Listening> {
         self.start(name, |address| {
             let mut command = Command::new(python);
             command.arg(workspace::root().join(script)).arg(address.port().to_string()).args(args);
@@ -70,7 +71,7 @@ impl Stage {
 }
 
 impl Listening {
-    pub(super) fn url(&self) -> String {
+    pub(crate) fn url(&self) -> String {
         format!("http://{}/mcp", self.address)
     }
 }

@@ -1,9 +1,10 @@
 //! The official suite's required server scenarios, through the gateway to a fixture of ours.
 
-use super::stage::Stage;
+use super::checks;
+use crate::stage::Stage;
 use crate::workspace;
-use anyhow::{Context, Result, bail, ensure};
-use serde_json::{Value, json};
+use anyhow::{Context, Result, ensure};
+use serde_json::json;
 use std::{fs, path::Path, process::Command};
 
 /// The suite's revision and the fixture's era. Its modern scenarios check the keys and the state of the server's own
@@ -11,8 +12,8 @@ use std::{fs, path::Path, process::Command};
 const RUNS: [(&str, &str); 3] = [("2025-11-25", "legacy"), ("2025-11-25", "modern"), ("2026-07-28", "modern")];
 
 /// Checks the scenarios whose name, after `gateway/`, contains `filter`, and returns how many that is.
-pub(crate) fn run(suite: &Path, filter: &str) -> Result<usize> {
-    let (weft, stage) = (workspace::binary("weft")?, Stage::new("conformance")?);
+pub(super) fn run(suite: &Path, filter: &str) -> Result<usize> {
+    let (weft, stage) = (workspace::binary("weft")?, Stage::new("gateway/conformance")?);
     let (mut runs, mut failures) = (0, 0);
     for (revision, era) in RUNS {
         let required = required(suite, revision)?;
@@ -52,19 +53,12 @@ fn required(suite: &Path, revision: &str) -> Result<Vec<String>> {
     Ok(names)
 }
 
-/// How many checks passed. A warning or a skip is a failure.
+/// How many checks passed.
 fn verdict(results: &Path, scenario: &str) -> Result<usize> {
     // The folder is named `server-SCENARIO-TIME`.
     let start = format!("server-{scenario}-");
     let is_own =
         |name: &str| name.strip_prefix(&start).is_some_and(|time| time.starts_with(|c: char| c.is_ascii_digit()));
     let folder = fs::read_dir(results)?.flatten().find(|entry| is_own(&entry.file_name().to_string_lossy()));
-    let checks = fs::read(folder.context("it did not run")?.path().join("checks.json"))?;
-    let checks: Vec<Value> = serde_json::from_slice(&checks)?;
-    let (passed, others): (Vec<_>, Vec<_>) = checks.iter().partition(|check| check["status"] == "SUCCESS");
-    if let Some(check) = others.iter().find(|check| check["status"] != "INFO") {
-        bail!("check {} is {}: {}", check["id"], check["status"], check["errorMessage"]);
-    }
-    ensure!(!passed.is_empty(), "no check was exercised");
-    Ok(passed.len())
+    checks::judge(&folder.context("it did not run")?.path(), |_| false)
 }
