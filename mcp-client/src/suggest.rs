@@ -7,13 +7,23 @@ const MOST: usize = 3;
 pub(crate) fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
     let fold = |name: &str| name.to_lowercase().replace('-', "_");
     let word = fold(word);
-    let allowed = (word.len() / 3).clamp(1, 4);
-    // The difference in length is a lower bound, and spares long names the quadratic comparison.
-    let comparable = candidates.into_iter().filter(|name| name.len().abs_diff(word.len()) <= allowed);
-    let measured = comparable.map(|name| (strsim::osa_distance(&word, &fold(name)), name));
-    let mut near: Vec<_> = measured.filter(|(distance, _)| *distance <= allowed).collect();
+    let mut near: Vec<_> = candidates.into_iter().filter_map(|name| Some((slips(&word, &fold(name))?, name))).collect();
     near.sort_by_key(|(distance, _)| *distance);
     near.into_iter().take(MOST).map(|(_, name)| name).collect()
+}
+
+/// How many slips turn `word` into `name`, if that is few enough for its length.
+fn slips(word: &str, name: &str) -> Option<usize> {
+    if name.strip_suffix(word).is_some_and(|prefix| prefix.ends_with("__")) {
+        return Some(1);
+    }
+    // All of a server's tools start alike, so the words that two names start with say nothing for the rest.
+    let words = word.split_inclusive('_').zip(name.split_inclusive('_'));
+    let shared: usize = words.take_while(|(typed, known)| typed == known).map(|(typed, _)| typed.len()).sum();
+    let allowed = ((word.len() - shared) / 3).clamp(1, 4);
+    // The difference in length is a lower bound, and spares long names the quadratic comparison.
+    let distance = (name.len().abs_diff(word.len()) <= allowed).then(|| strsim::osa_distance(word, name));
+    distance.filter(|distance| *distance <= allowed)
 }
 
 #[cfg(test)]
@@ -28,5 +38,14 @@ mod tests {
         );
         assert_eq!(closest("Read-File", ["read_file", "write_file"]), ["read_file"]);
         assert!(closest("weather", ["echo", "add"]).is_empty());
+    }
+
+    #[test]
+    fn a_shared_prefix_makes_no_names_alike() {
+        let tools = ["local__add", "local__ask", "local__fail", "web__add"];
+        assert_eq!(closest("local__ad", tools), ["local__add"]);
+        assert_eq!(closest("locl__fail", tools), ["local__fail"]);
+        assert_eq!(closest("add", tools), ["local__add", "web__add"]);
+        assert!(closest("local__zip", tools).is_empty());
     }
 }
