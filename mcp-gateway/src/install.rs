@@ -9,6 +9,7 @@
 //! # Ok::<(), mcp_client::Error>(())
 //! ```
 
+use crate::source::is_weft;
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstObject, CstObjectProp, CstRootNode};
 use mcp_client::{Error, ErrorKind, Result, config::Editor};
@@ -18,8 +19,8 @@ use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
 /// The editors that the gateway can be installed in.
-pub const EDITORS: [Editor; 5] =
-    [Editor::ClaudeDesktop, Editor::ClaudeCode, Editor::Cursor, Editor::Windsurf, Editor::VsCode];
+pub const EDITORS: &[Editor] =
+    &[Editor::ClaudeDesktop, Editor::ClaudeCode, Editor::Cursor, Editor::Windsurf, Editor::VsCode];
 
 const BOM: &str = "\u{feff}";
 
@@ -133,9 +134,9 @@ impl fmt::Debug for Edit {
 fn own_entry(servers: &CstObject, name: &str, command: Option<&str>) -> Result<Option<CstObjectProp>, String> {
     let Some(entry) = only(servers, name)? else { return Ok(None) };
     let value = entry.to_serde_value().unwrap_or(Value::Null);
-    let is_weft = value["command"].as_str().is_some_and(|it| Some(it) == command || crate::reload::is_weft(it));
+    let runs_weft = value["command"].as_str().is_some_and(|it| Some(it) == command || is_weft(it));
     let serves = value["args"].as_array().is_some_and(|args| args.iter().any(|arg| arg == "serve"));
-    match is_weft && serves {
+    match runs_weft && serves {
         true => Ok(Some(entry)),
         false => Err(format!("its server {name:?} is not a Weft gateway; choose another name")),
     }

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod access;
+mod call_log;
 mod changes;
 mod gateway;
 mod http;
@@ -16,12 +17,13 @@ mod reload;
 mod secret;
 mod session;
 mod settings;
+mod source;
 mod tenant;
 mod translate;
 mod waiting;
 
 pub use gateway::Gateway;
 pub use http::Listener;
-pub use reload::Source;
 pub use secret::Secret;
 pub use settings::{Admin, Settings, Token};
+pub use source::Source;

@@ -7,7 +7,8 @@ use mcp_protocol::jsonrpc::RpcError;
 use mcp_protocol::model::{
     ClientCapabilities, ElicitMode, ElicitRequest, ElicitResult, ListRootsResult, SamplingRequest,
 };
-use mcp_protocol::{Decode, Json, Object, ProtocolVersion, method};
+use mcp_protocol::{Decode, Json, Object, ProtocolVersion, meta, method};
+use serde::Serialize;
 use std::time::Duration;
 
 /// How long a client has to answer. Meanwhile the call holds its server, and no timeout runs.
@@ -32,10 +33,10 @@ impl Question {
                 let mut request = request.clone();
                 let id = request.elicitation_id.take();
                 request.elicitation_id = (!version.is_modern()).then(|| id.unwrap_or_else(unguessable));
-                (method::ELICIT, Json::of(&request))
+                (method::ELICIT, without_task(&request))
             }
-            Self::User(request) => (method::ELICIT, Json::of(request)),
-            Self::Model(request) => (method::CREATE_MESSAGE, Json::of(request)),
+            Self::User(request) => (method::ELICIT, without_task(request)),
+            Self::Model(request) => (method::CREATE_MESSAGE, without_task(request)),
             Self::Roots => (method::LIST_ROOTS, Json::of(&Object::new())),
         }
     }
@@ -47,6 +48,14 @@ impl Question {
             _ => Err(RpcError::new(RpcError::INTERNAL_ERROR, "declined: the gateway has no client to ask this of")),
         }
     }
+}
+
+/// The gateway waits for a server's task itself, and names it in the answer. The client has never heard of it.
+fn without_task(request: &impl Serialize) -> Json {
+    let mut params: Object = Json::of(request).to().unwrap_or_default();
+    let mut meta: Object = params.remove("_meta").and_then(|meta| meta.to().ok()).unwrap_or_default();
+    meta.remove(meta::RELATED_TASK);
+    Json::of(&if meta.is_empty() { params } else { params.with("_meta", &meta) })
 }
 
 /// The questions that a client has said it takes.

@@ -1,26 +1,21 @@
 //! Runs a tool call, a prompt or a read on its server, and carries what the two sides say meanwhile.
 
+use crate::call_log::CallLog;
 use crate::inbound::{Inbound, Profile, invalid_params};
 use crate::outbox::Outbox;
 use crate::questions::Abilities;
 use crate::secret::unguessable;
-use crate::session::{OnDrop, Session, new_caller};
+use crate::session::{Session, new_caller};
 use crate::tenant::Tenant;
 use crate::translate::{Finished, Responder};
-use crate::waiting::{Asked, Audience, Live};
-use futures::future::{BoxFuture, FutureExt, TryFutureExt};
+use crate::waiting::{Asked, Audience, Live, Work};
+use futures::future::{FutureExt, TryFutureExt};
 use mcp_client::{Handlers, Operation};
 use mcp_protocol::jsonrpc::{Response, RpcError};
 use mcp_protocol::model::{InputRequired, ResultType};
-use mcp_protocol::{Json, Lock, Object, excerpt, meta, method};
-use std::collections::BTreeMap;
-use std::{sync::Arc, time::Instant};
+use mcp_protocol::{Json, Lock, Object, meta, method};
+use std::{collections::BTreeMap, sync::Arc};
 use tokio::sync::{mpsc, oneshot};
-
-/// The `tracing` target of the one line for each call.
-pub(crate) const CALL_LOG: &str = "mcp_gateway::calls";
-
-type Work = BoxFuture<'static, mcp_client::Result<Finished>>;
 
 /// One request of a client, with all that is needed to answer it.
 pub(crate) struct Relay<'a> {
@@ -30,17 +25,6 @@ pub(crate) struct Relay<'a> {
     pub(crate) profile: &'a Profile,
     /// `None` if the client takes nothing but the response.
     pub(crate) outbox: Option<&'a Outbox>,
-}
-
-/// Writes the log line when it is dropped, so that a cancelled call has one too.
-pub(crate) fn call_log<'a>(client: &'a str, method: &'a str, subject: &'a str, outcome: &'a Lock<&str>) -> impl Drop {
-    let started = Instant::now();
-    OnDrop(move || {
-        // A URI's query is as private as a tool's arguments.
-        let subject = subject.split('?').next().unwrap_or_default().as_bytes();
-        let outcome = *outcome.lock();
-        tracing::info!(target: CALL_LOG, "{client} {method} {} {outcome} {:.1?}", excerpt(subject), started.elapsed());
-    })
 }
 
 impl Relay<'_> {
@@ -59,9 +43,8 @@ impl Relay<'_> {
 
     pub(crate) async fn run(&self) -> Result<Response, RpcError> {
         let (method, subject) = (self.inbound.request.method(), self.inbound.subject()?);
-        let outcome = Lock::new("cancelled");
-        let _log = call_log(&self.tenant.name, method, subject, &outcome);
-        let (word, response) = match self.converse(subject).await {
+        let log = CallLog::begin(&self.tenant.name, method, subject);
+        let (outcome, response) = match self.converse(subject).await {
             Ok(Turn::Ended(Ok(finished))) => {
                 let is_error = matches!(&finished, Finished::Call(result) if result.is_error == Some(true));
                 (if is_error { "tool_error" } else { "ok" }, self.responder().finished(finished))
@@ -73,7 +56,7 @@ impl Relay<'_> {
             Ok(Turn::Parked(interim)) => ("input_required", self.interim(&interim)),
             Err(error) => ("invalid", Err(error)),
         };
-        *outcome.lock() = word;
+        log.end(outcome);
         response
     }
 

@@ -1,87 +1,18 @@
-//! Loads the config, and applies later edits by difference.
+//! Applies edits to the config files, by difference.
 
 use crate::access::Access;
 use crate::settings::Settings;
+use crate::source::Source;
 use futures::future::join;
-use mcp_client::config::{Address, Process};
-use mcp_client::{Config, Error, ErrorKind, Hub, Result};
-use sha2::{Digest, Sha256};
-use std::path::{Path, PathBuf};
-use std::{env, fs, sync::Arc, time::Duration};
+use mcp_client::config::Address;
+use mcp_client::{Config, Error, ErrorKind, Hub};
+use std::{fs, path::PathBuf, sync::Arc, time::Duration};
 use tokio::sync::watch;
 
-/// Names the config files of the gateways above a process.
-const ANCESTRY: &str = "WEFT_GATEWAY_ANCESTRY";
 /// Reading is the one way to see an edit that works through renames, links and network mounts alike.
 const POLL: Duration = Duration::from_millis(400);
 
 type Contents = Vec<Option<Vec<u8>>>;
-
-/// A gateway's config, and the files that it comes from.
-#[derive(Debug)]
-pub struct Source {
-    files: Vec<PathBuf>,
-    loaded: Config,
-}
-
-impl Source {
-    /// `config` holds what `files` do, merged in order, and perhaps further servers.
-    ///
-    /// An editor's config may name this very gateway, so a server that is `weft serve` on one of `files` is left out.
-    /// If it is hidden in a script, the gateway that it starts fails here.
-    pub fn new(files: Vec<PathBuf>, config: Config) -> Result<Self> {
-        Ok(Self { loaded: without_self(config, &files)?, files })
-    }
-
-    /// The config to start the hub with.
-    pub fn config(&self) -> &Config {
-        &self.loaded
-    }
-
-    fn read(&self) -> Result<Config> {
-        let merge = |config: Config, file| Config::load(file).map(|later| config.merge(later));
-        without_self(self.files.iter().try_fold(Config::default(), merge)?, &self.files)
-    }
-}
-fn without_self(mut config: Config, files: &[PathBuf]) -> Result<Config> {
-    let own: Vec<_> = files.iter().filter_map(|file| file.canonicalize().ok()).collect();
-    let mut ancestry = env::var(ANCESTRY).unwrap_or_default();
-    for file in &own {
-        let hash = Sha256::digest(file.as_os_str().as_encoded_bytes());
-        let mark: String = hash[..8].iter().map(|byte| format!("{byte:02x}")).collect();
-        if env::var(ANCESTRY).is_ok_and(|above| above.contains(&mark)) {
-            let why = format!("a gateway for {} started this one, which would go on without end", file.display());
-            return Err(Error::new(ErrorKind::Config, why).with_hint("take the gateway out of that file"));
-        }
-        ancestry += &mark;
-    }
-    config.servers.retain_mut(|(name, server)| {
-        let Address::Process(process) = &mut server.address else { return true };
-        if !ancestry.is_empty() {
-            process.env.push((ANCESTRY.into(), ancestry.clone()));
-        }
-        let is_self = serves(process, &own);
-        if is_self {
-            tracing::info!("server {name:?} is this gateway, and is left out");
-        }
-        !is_self
-    });
-    Ok(config)
-}
-
-pub(crate) fn is_weft(command: &str) -> bool {
-    let command = Path::new(command);
-    command.file_stem().is_some_and(|stem| stem == "weft") || env::current_exe().is_ok_and(|own| own == command)
-}
-
-/// Whether `process` is `weft serve` on any of `files`.
-fn serves(process: &Process, files: &[PathBuf]) -> bool {
-    let names_file = |arg: &String| {
-        let path = process.cwd.clone().unwrap_or_default().join(arg.strip_prefix("--config=").unwrap_or(arg));
-        path.canonicalize().is_ok_and(|path| files.contains(&path))
-    };
-    is_weft(&process.command) && process.args.iter().any(|arg| arg == "serve") && process.args.iter().any(names_file)
-}
 
 fn contents(files: &[PathBuf]) -> Contents {
     files.iter().map(|file| fs::read(file).ok()).collect()
@@ -92,7 +23,7 @@ pub(crate) fn follow(source: Source, access: Arc<Access>) -> Option<impl Future<
     // Reading a pipe again would block, or take what is meant for someone else.
     let contents = source.files.iter().all(|file| file.is_file()).then(|| contents(&source.files))?;
     let in_files = source.read().ok()?;
-    let mut applied = source.loaded.clone();
+    let mut applied = source.config().clone();
     applied.servers.retain(|(name, _)| in_files.servers.iter().any(|(other, _)| other == name));
     let (edits, edited) = watch::channel(in_files);
     Some(async move {
@@ -102,7 +33,7 @@ pub(crate) fn follow(source: Source, access: Arc<Access>) -> Option<impl Future<
 
 async fn read_edits(source: Source, mut handled: Contents, access: &Access, edits: watch::Sender<Config>) {
     // On a pipe the section is not used, and may name variables that the editor did not pass on.
-    let uses_section = Settings::from_config(&source.loaded).is_ok();
+    let uses_section = Settings::from_config(source.config()).is_ok();
     let mut previous = handled.clone();
     loop {
         tokio::time::sleep(POLL).await;

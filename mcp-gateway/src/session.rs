@@ -9,6 +9,7 @@ use futures::future::{AbortHandle, AbortRegistration};
 use futures::{Stream, StreamExt};
 use mcp_protocol::jsonrpc::{Notification, Request, RequestId, Response, ResponseError, RpcError};
 use mcp_protocol::{Lock, Object, method};
+use scopeguard::guard;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use tokio::sync::oneshot;
@@ -43,15 +44,6 @@ struct State {
     subscriptions: HashMap<String, AbortOnDropHandle<()>>,
     /// Where messages go that belong to no request. Dropping the sender ends that stream.
     stream: Option<(Outbox, oneshot::Sender<()>)>,
-}
-
-/// Runs a closure when it is dropped.
-pub(crate) struct OnDrop<F: FnMut()>(pub(crate) F);
-
-impl<F: FnMut()> Drop for OnDrop<F> {
-    fn drop(&mut self) {
-        self.0();
-    }
 }
 
 impl Session {
@@ -94,12 +86,12 @@ impl Session {
         }
         let ((handle, registration), session, id) = (AbortHandle::new_pair(), self.clone(), id.clone());
         requests.insert(id.clone(), handle);
-        let untrack = move || {
+        let untrack = move |()| {
             let mut state = session.state.lock();
             state.requests.remove(&id);
             state.last_used = Instant::now();
         };
-        Ok((registration, OnDrop(untrack)))
+        Ok((registration, guard((), untrack)))
     }
 
     pub(crate) fn cancel(&self, id: &RequestId) {
@@ -118,7 +110,7 @@ impl Session {
             open.insert(state.questions_asked.into(), sender);
             (RequestId::from(state.questions_asked), state.profile.version)
         };
-        let _withdraw = OnDrop(|| {
+        let _withdraw = guard((), |()| {
             if self.take_question(&id).is_some() {
                 outbox.send(Notification::cancelled(&id).frame().clone());
             }
@@ -159,7 +151,7 @@ impl Session {
         let (open, replaced) = oneshot::channel();
         self.state.lock().stream = Some((outbox.clone(), open));
         async move {
-            let _used = OnDrop(|| self.state.lock().last_used = Instant::now());
+            let _used = guard((), |()| self.state.lock().last_used = Instant::now());
             let announce = async {
                 let mut changes = self.changes.lock().await;
                 while let Some(list) = changes.next().await {

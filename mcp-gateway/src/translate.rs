@@ -79,8 +79,10 @@ impl Responder<'_> {
         })
     }
 
-    /// Signs a modern result as the gateway's, and gives its `resultType`.
+    /// Signs a modern result as the gateway's, and gives its `resultType`. A server's task is the gateway's own affair.
     fn stamp(&self, meta: &mut Option<Object>) -> Option<ResultType> {
+        let was_of_task = meta.as_mut().is_some_and(|meta| meta.remove(meta::RELATED_TASK).is_some());
+        meta.take_if(|meta| was_of_task && meta.is_empty());
         if self.version.is_modern() {
             meta.get_or_insert_default().insert(meta::SERVER_INFO, IDENTITY.clone());
             return Some(ResultType::Complete);

@@ -17,6 +17,9 @@ use tokio_util::task::AbortOnDropHandle;
 /// The calls that one token may keep waiting.
 const MOST_WAITING: usize = 1024;
 
+/// A request to a server.
+pub(crate) type Work = BoxFuture<'static, mcp_client::Result<Finished>>;
+
 /// A question, and where its answer goes.
 pub(crate) type Asked = (Question, oneshot::Sender<Answer>);
 
@@ -30,7 +33,7 @@ pub(crate) struct Audience {
 
 /// A call that is under way on a server. Dropping it cancels the call.
 pub(crate) struct Live {
-    pub(crate) work: BoxFuture<'static, mcp_client::Result<Finished>>,
+    pub(crate) work: Work,
     pub(crate) audience: Arc<Lock<Audience>>,
     pub(crate) questions: mpsc::UnboundedReceiver<Asked>,
     /// The questions that the client has been given, by key.

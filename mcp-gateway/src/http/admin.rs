@@ -2,7 +2,7 @@
 
 use super::reply::{Refusal, Response, empty, event_stream, json, read_body};
 use super::stream::{KEEP_ALIVE, SILENCE};
-use crate::relay::call_log;
+use crate::call_log::CallLog;
 use crate::session::new_caller;
 use crate::settings::Admin;
 use crate::tenant::Tenant;
@@ -10,7 +10,7 @@ use futures::{StreamExt, stream};
 use hyper::{Request, StatusCode, body::Incoming};
 use mcp_client::config::{Address, Loader};
 use mcp_client::{Error, ErrorKind, Event, EventKind, Handlers, Hub, Server};
-use mcp_protocol::{Json, Lock, Object, method};
+use mcp_protocol::{Json, Object, method};
 use percent_encoding::percent_decode_str;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -149,14 +149,13 @@ fn tools(hub: &Hub) -> Vec<Object> {
 }
 
 async fn call(tenant: &Tenant, name: &str, arguments: Json) -> Outcome {
-    let outcome = Lock::new("cancelled");
-    let _log = call_log(&tenant.name, method::CALL_TOOL, name, &outcome);
+    let log = CallLog::begin(&tenant.name, method::CALL_TOOL, name);
     let output = tenant.hub.call(name, arguments).handlers(Handlers::default()).caller(new_caller()).await;
-    *outcome.lock() = match &output {
+    log.end(match &output {
         Ok(output) if output.is_error() => "tool_error",
         Ok(_) => "ok",
         Err(error) => error.kind().as_str(),
-    };
+    });
     Ok(ok(&output?))
 }
 

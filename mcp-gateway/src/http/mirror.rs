@@ -3,9 +3,10 @@
 use crate::inbound::{Inbound, header_mismatch};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use hyper::header::{AsHeaderName, HeaderMap, HeaderName};
-use mcp_client::Hub;
+use mcp_client::{Hub, ToolSpec};
 use mcp_protocol::jsonrpc::RpcError;
 use mcp_protocol::{Json, method};
+use serde_json::Value;
 use std::borrow::Cow;
 
 pub(super) static VERSION: HeaderName = HeaderName::from_static("mcp-protocol-version");
@@ -28,13 +29,14 @@ pub(super) async fn check(headers: &HeaderMap, inbound: &Inbound, hub: &Hub) -> 
     }
     // If there is no such tool, the call itself says why.
     let Ok(tool) = hub.tool(subject).await else { return Ok(()) };
-    let arguments = inbound.params.arguments.as_ref();
-    for (name, expected) in
-        arguments.map_or_else(|| tool.item.expected_headers(&Json::default()), |it| tool.item.expected_headers(it))
-    {
+    let none = Json::default();
+    let arguments = inbound.params.arguments.as_ref().unwrap_or(&none);
+    for (name, expected) in tool.item.expected_headers(arguments) {
         let header = format!("Mcp-Param-{name}");
         let matches = match (value(headers, &*header), expected) {
-            (Some(given), Some(expected)) => given == expected || is_same_integer(&given, &expected, arguments),
+            (Some(given), Some(expected)) => {
+                given == expected || (is_same_integer(&given, &expected) && !is_string(&tool.item, name, arguments))
+            }
             (_, None) => !headers.contains_key(&*header),
             (None, Some(_)) => false,
         };
@@ -43,10 +45,23 @@ pub(super) async fn check(headers: &HeaderMap, inbound: &Inbound, hub: &Hub) -> 
     Ok(())
 }
 
-/// `42.0` is the number 42, but not the string "42".
-fn is_same_integer(given: &str, expected: &str, arguments: Option<&Json>) -> bool {
-    let may_be_string = || arguments.is_some_and(|it| it.as_str().contains(&format!("\"{expected}\"")));
-    given.strip_suffix(".0") == Some(expected) && expected.parse::<i64>().is_ok() && !may_be_string()
+/// `42.0` and `4.2e1` are the number 42. Beyond the safe range, two integers may read as the same float.
+fn is_same_integer(given: &str, expected: &str) -> bool {
+    let integer =
+        |text| serde_json::from_str::<f64>(text).ok().filter(|it| it.fract() == 0.0 && it.abs() < 2f64.powi(53));
+    integer(given).is_some_and(|given| Some(given) == integer(expected))
+}
+
+/// Whether the header `name` stands for a string, which has one spelling only. Then it goes when the strings do.
+fn is_string(tool: &ToolSpec, name: &str, arguments: &Json) -> bool {
+    fn without_strings(value: Value) -> Value {
+        match value {
+            Value::Object(members) => members.into_iter().map(|(key, value)| (key, without_strings(value))).collect(),
+            Value::String(_) => Value::Null,
+            other => other,
+        }
+    }
+    tool.expected_headers(&without_strings(arguments.to().unwrap_or_default()).into()).contains(&(name, None))
 }
 
 /// The header's one value, out of its Base64 wrapping if it has that.

@@ -117,6 +117,29 @@ async fn modern_headers_must_match_the_body() {
 }
 
 #[tokio::test]
+async fn a_header_matches_a_number_by_value_and_a_string_by_its_text() {
+    let rig = Rig::start(both_eras(), settings()).await;
+    let client = rig.modern(ALL).with("mcp-method", "tools/call").with("mcp-name", "old__regional");
+    for (arguments, header, status) in [
+        (r#"{"region": 42}"#, "42.0", 200),
+        (r#"{"region": 42}"#, "4.20e1", 200),
+        (r#"{"region": 42.00}"#, "42", 200),
+        (r#"{"region": 42, "label": "42"}"#, "42.0", 200),
+        (r#"{"region": 42}"#, "42.5", 400),
+        (r#"{"region": 42}"#, "+42", 400),
+        (r#"{"region": 9007199254740993}"#, "9007199254740992", 400),
+        (r#"{"region": "42"}"#, "42", 200),
+        (r#"{"region": "42"}"#, "42.0", 400),
+        (r#"{"region": "\u00342"}"#, "42.0", 400),
+    ] {
+        let params = format!(r#"{{"name": "old__regional", "arguments": {arguments}, "_meta": {}}}"#, client.meta);
+        let body = format!(r#"{{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {params}}}"#);
+        let reply = client.with("mcp-param-region", header).http("POST", "/mcp", body).await;
+        assert_eq!(reply.status, status, "{header} for {arguments}");
+    }
+}
+
+#[tokio::test]
 async fn sessions_are_bounded_in_number_and_idle_time() {
     let mut few = settings();
     few.max_sessions = 1;

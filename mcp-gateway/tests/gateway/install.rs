@@ -12,7 +12,7 @@ fn install(editor: Editor, path: &Path, config: &str) -> mcp_client::Result<Edit
 #[test]
 fn each_editor_gets_a_new_file_in_its_own_shape() {
     let folder = tempfile::tempdir().unwrap();
-    for editor in EDITORS {
+    for &editor in EDITORS {
         let path = folder.path().join(editor.name()).join("mcp.json");
         assert!(!Edit::uninstall(editor, &path, "weft").unwrap().changes_file());
         assert_eq!(install(editor, &path, r"C:\new\weft.json").unwrap().write().unwrap(), None);

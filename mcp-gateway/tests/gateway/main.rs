@@ -9,4 +9,5 @@ mod install;
 mod pipe;
 mod reload;
 mod rig;
+mod tasks;
 mod tokens;
