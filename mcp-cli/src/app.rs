@@ -1,21 +1,26 @@
 //! What commands share: the sources, the `Host`, and the one `Hub`, which `main` closes.
 
 use crate::exit::{Exit, Failure, Result};
-use crate::{folders, input::Deadline, platform::Signals, prefixes, sources::Sources, terminal};
-use mcp_client::{Config, Error, ErrorKind, Exposed, Host, Hub, HubBuilder, Merged, State, Status};
+use crate::platform::{INTERRUPT, Signals};
+use crate::servers::{ready, warn_about, while_starting};
+use crate::{folders, form, input::Deadline, prefixes, sources::Sources, terminal};
+use mcp_client::{Config, Exposed, Host, Hub, HubBuilder, ToolSpec};
 use mcp_client::{oauth::FileStore, quota::FileQuotas};
 use std::cell::OnceCell;
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, mpsc};
 
 pub(crate) struct App {
     pub(crate) sources: Sources,
     hub: OnceCell<Hub>,
-    signals: Mutex<Signals>,
+    signals: Mutex<mpsc::UnboundedReceiver<u8>>,
 }
 
 impl App {
     pub(crate) fn new(sources: Sources) -> Result<Self> {
-        Ok(Self { sources, hub: OnceCell::new(), signals: Signals::listen()?.into() })
+        let (mut signals, (sender, receiver)) = (Signals::listen()?, mpsc::unbounded_channel());
+        // A command is polled for each message, and one channel costs less to poll than every signal.
+        tokio::spawn(async move { while sender.send(signals.next().await).is_ok() {} });
+        Ok(Self { sources, hub: OnceCell::new(), signals: receiver.into() })
     }
 
     /// `weft` as servers see it. It answers no questions.
@@ -26,7 +31,7 @@ impl App {
 
     /// The host for a command that a person waits for, who can answer forms if there is a terminal.
     pub(crate) fn attended_host(&self) -> Result<Host> {
-        Ok(self.host()?.handlers(terminal::form::handlers()))
+        Ok(self.host()?.handlers(form::handlers()))
     }
 
     /// A hub's settings, for [`start`](Self::start).
@@ -76,6 +81,12 @@ impl App {
         Ok(hub)
     }
 
+    /// The tool `name`, and its hub.
+    pub(crate) async fn tool(&self, name: &str, deadline: Deadline) -> Result<(&Hub, Exposed<ToolSpec>)> {
+        let hub = self.hub_for(name, deadline).await?;
+        Ok((hub, deadline.for_start(hub, while_starting(hub, hub.tool(name))).await?))
+    }
+
     /// The hub of one server or of all, once it is [`ready`].
     pub(crate) async fn ready_hub(&self, only: Option<&str>) -> Result<&Hub> {
         // The others stay, switched off, so that the error for a mistyped name can suggest them.
@@ -90,7 +101,11 @@ impl App {
 
     /// Waits for Ctrl-C or another signal that asks the process to stop.
     pub(crate) async fn signal(&self) -> Exit {
-        Exit::Signal(self.signals.lock().await.next().await)
+        let Some(number) = self.signals.lock().await.recv().await else { return std::future::pending().await };
+        if number == INTERRUPT {
+            terminal::screen::interrupted();
+        }
+        Exit::Signal(number)
     }
 
     /// Drops `work` at the first such signal, which cancels its requests.
@@ -107,51 +122,4 @@ impl App {
             terminal::spin(|| "Stopping servers".into(), hub.close()).await;
         }
     }
-}
-
-/// Awaits `work` beside a spinner that names the servers that are still starting.
-pub(crate) async fn while_starting<T>(hub: &Hub, work: impl IntoFuture<Output = T>) -> T {
-    let label = || {
-        let starting =
-            hub.status().into_iter().filter(|server| matches!(server.state, State::Starting | State::Restarting));
-        match starting.map(|server| server.name).collect::<Vec<_>>() {
-            names if names.is_empty() => "Waiting".into(),
-            names => format!("Starting {}", names.join(", ")),
-        }
-    };
-    terminal::spin(label, work.into_future()).await
-}
-
-/// Waits for the servers, and warns of those that are down. Fails if a required one is, or all are.
-pub(crate) async fn ready(hub: &Hub) -> Result<()> {
-    while_starting(hub, hub.settled()).await?;
-    let servers = hub.status();
-    let mut failures: Vec<_> = servers.iter().filter_map(failure).collect();
-    let fatal = if servers.iter().any(|server| server.state == State::Ready) { None } else { failures.pop() };
-    servers.iter().for_each(warn_about);
-    failures.iter().for_each(terminal::warn);
-    fatal.map_or(Ok(()), |error| Err(error.into()))
-}
-
-/// Why a server that should be up is not.
-pub(crate) fn failure(server: &Status) -> Option<Error> {
-    let unknown = || Error::new(ErrorKind::Unreachable, server.state).with_server(server.name.clone());
-    (!matches!(server.state, State::Ready | State::Disabled)).then(|| server.last_error.clone().unwrap_or_else(unknown))
-}
-
-pub(crate) fn warn_about(server: &Status) {
-    server.warnings.iter().for_each(|warning| terminal::warn(format_args!("server {:?}: {warning}", server.name)));
-}
-
-/// The items of one server or of all. It warns of a server that could not list its own, and fails if that leaves none.
-pub(crate) fn listed<T>(hub: &Hub, merged: Merged<T>, only: Option<&str>) -> Result<Vec<Exposed<T>>> {
-    let Merged { mut items, mut errors, .. } = merged;
-    // `ready` has reported the servers that are down.
-    let up: Vec<_> = hub.status().into_iter().filter(|server| server.state == State::Ready).collect();
-    let is_wanted = |server: &str| only.is_none_or(|only| only == server);
-    items.retain(|item| is_wanted(&item.server));
-    errors.retain(|error| error.server().is_none_or(|name| is_wanted(name) && up.iter().any(|it| *it.name == *name)));
-    let fatal = if items.is_empty() { errors.pop() } else { None };
-    errors.iter().for_each(terminal::warn);
-    fatal.map_or(Ok(items), |error| Err(error.into()))
 }

@@ -11,8 +11,12 @@ Examples:
   weft call get_current_time timezone=UTC -- uvx mcp-server-time
 
 Exit codes:
-  0 done, 1 the tool reported an error, 2 usage or config,
-  3 a server is unreachable, 4 authorization, 5 timeout";
+  0  done
+  1  the tool reported an error
+  2  usage or config
+  3  a server is unreachable
+  4  authorization
+  5  timeout";
 
 /// Lists and calls the tools of Model Context Protocol servers
 #[derive(Parser)]

@@ -1,16 +1,15 @@
 //! Asks the user a server's questions, a line at a time.
 
-use super::{AT_PROMPT, activity::take_screen, write};
-use crate::output::one_line;
 use crate::schema::{Field, Kind, Schema};
-use crate::{input, platform};
+use crate::terminal::{self, screen, screen::write};
+use crate::{input, platform, text::one_line};
 use console::style;
 use mcp_client::protocol::model::{ElicitRequest, ElicitResult, Tool};
 use mcp_client::protocol::{Json, Object, printable};
 use mcp_client::{Asker, Handlers, ToolSpec};
 use serde_json::{Value, json};
 use std::io::{IsTerminal, stderr, stdin};
-use std::{sync::atomic::Ordering::Relaxed, time::Duration};
+use std::time::Duration;
 use tokio::sync::oneshot;
 
 /// Handlers that ask at the terminal. With no terminal there are none, so servers are told that nobody can answer.
@@ -24,7 +23,7 @@ pub(crate) fn handlers() -> Handlers {
 
 /// `None` if the input ended.
 async fn ask(asker: Asker, request: ElicitRequest) -> Option<ElicitResult> {
-    let _screen = take_screen().await;
+    let _screen = screen::take().await;
     let who = style(format!("{} asks:", one_line(&asker.server))).bold().for_stderr();
     write(&format!("{who} {}\n", printable(&request.message)));
     let mut content = Object::new();
@@ -33,10 +32,7 @@ async fn ask(asker: Asker, request: ElicitRequest) -> Option<ElicitResult> {
         "Open that page if you trust it. Are you done there?"
     } else {
         let schema = Schema::new(request.requested_schema.as_ref());
-        // Parsing sorts the fields by name, and the server's order is the one to ask in.
-        let (order, mut fields) = (request.fields(), schema.fields());
-        fields.sort_by_key(|field| order.iter().position(|(name, _)| name == field.name));
-        for field in fields {
+        for field in schema.fields() {
             if let Some(value) = fill(&field).await? {
                 content.insert(field.name, value);
             }
@@ -94,15 +90,14 @@ async fn fill(field: &Field<'_>) -> Option<Option<Json>> {
         };
         match check.check_arguments(&Json::of(&Object::new().with(field.name, &value))) {
             Ok(()) => return Some(Some(value)),
-            Err(error) => super::error(error),
+            Err(error) => terminal::error(error),
         }
     }
 }
 
 /// Dropping the future ends the read, so that a question that timed out does not swallow the next line.
 async fn read_line(prompt: &str) -> Option<String> {
-    write(prompt);
-    AT_PROMPT.store(true, Relaxed);
+    screen::prompt(prompt);
     let (sender, receiver) = oneshot::channel();
     std::thread::spawn(move || {
         while !sender.is_closed() {
@@ -113,7 +108,10 @@ async fn read_line(prompt: &str) -> Option<String> {
     });
     let line = receiver.await.ok().flatten();
     // Enter has ended the line, but the end of the input has not.
-    AT_PROMPT.store(line.is_none(), Relaxed);
-    write("");
+    if line.is_some() {
+        screen::answered()
+    } else {
+        write("")
+    }
     line.map(|line| line.trim().to_owned())
 }

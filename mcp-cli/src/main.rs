@@ -5,8 +5,11 @@
 //! | `commands` | One file for each command |
 //! | `sources` | Where the servers come from |
 //! | `app` | Builds the `Host` and the `Hub`, and closes it |
+//! | `servers` | Waits for the servers, and reports on them |
 //! | `exit` | Failures and their exit codes |
 //! | `input`, `output`, `terminal` | What the user typed; standard output; standard error |
+//! | `schema`, `form` | What a tool's schema says of its arguments; a server's questions to the user |
+//! | `platform` | All that differs between Unix and Windows |
 
 mod app;
 mod cli;
@@ -14,13 +17,16 @@ mod commands;
 mod demo;
 mod exit;
 mod folders;
+mod form;
 mod input;
 mod output;
 mod platform;
 mod prefixes;
 mod schema;
+mod servers;
 mod sources;
 mod terminal;
+mod text;
 
 use app::App;
 use cli::Invocation;

@@ -30,6 +30,11 @@ pub(crate) fn narrow(config: &mut Config, name: &str) -> Result<()> {
         |head: &String| format!("{head}{}", tail.strip_prefix(head.strip_suffix('_').unwrap_or(head)).unwrap_or(tail));
     let mut guesses: Vec<_> = heads.iter().map(guess).collect();
     guesses.sort_by_cached_key(|guess| strsim::osa_distance(guess, name));
+    // A slip in one prefix needs no list of the others.
+    let is_slip = |guess: &String| tail != name && strsim::osa_distance(guess, name) <= 2;
+    if guesses.iter().any(is_slip) {
+        guesses.retain(is_slip);
+    }
     guesses.truncate(3);
     let hint = if guesses.is_empty() { String::new() } else { format!("; did you mean {}?", guesses.join(" or ")) };
     Err(Failure::usage(format_args!("no server's prefix matches {name:?}{hint}")))

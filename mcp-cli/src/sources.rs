@@ -4,7 +4,8 @@ use crate::exit::{Failure, Result};
 use crate::{demo, terminal};
 use clap::ValueHint;
 use mcp_client::{Config, Server, config};
-use std::{env, ffi::OsString, path::PathBuf};
+use std::path::{Path, PathBuf};
+use std::{env, ffi::OsString};
 
 /// The names of the servers of `--url` and of `--`.
 const REMOTE: &str = "remote";
@@ -98,6 +99,8 @@ impl Sources {
     /// The words that give another `weft` the same servers, whatever its working folder and environment.
     pub(crate) fn as_arguments(&self) -> Result<Vec<String>> {
         let is_default = self.files.is_empty() && env::var_os("WEFT_CONFIG").is_none_or(|path| path.is_empty());
+        // What the other `weft` would refuse is refused now, while someone is looking.
+        self.remote().and(self.process())?;
         let mut words: Vec<OsString> = Vec::new();
         for path in if is_default { Vec::new() } else { self.paths()? } {
             Config::load(&path)?;
@@ -106,7 +109,11 @@ impl Sources {
         words.extend(self.demo.then(|| "--demo".into()));
         words.extend(self.url.iter().flat_map(|url| ["--url".into(), url.into()]));
         words.extend(self.headers.iter().flat_map(|header| ["--header".into(), header.into()]));
-        words.extend(self.command.iter().flat_map(|command| ["--".into()].into_iter().chain(command.clone())));
+        if let Some([program, arguments @ ..]) = self.command.as_deref() {
+            let is_path = Path::new(program).components().count() > 1;
+            words.extend(["--".into(), if is_path { std::path::absolute(program)?.into() } else { program.clone() }]);
+            words.extend_from_slice(arguments);
+        }
         let text = |word: OsString| word.into_string().map_err(|_| Failure::usage("an argument is not valid Unicode"));
         words.into_iter().map(text).collect()
     }

@@ -1,15 +1,15 @@
 //! `weft batch`.
 
-use crate::app::{self, App};
+use crate::app::App;
 use crate::exit::{Exit, Result};
 use crate::input::{self, Deadline, Request};
+use crate::servers;
 use crate::{output, prefixes, terminal};
 use futures::{FutureExt, StreamExt};
 use mcp_client::{State, ToolOutput};
 use serde_json::json;
-use std::cell::Cell;
-use std::time::Duration;
-use tokio::time::{Instant, timeout_at};
+use std::{cell::Cell, future::poll_fn, pin::pin, task::Poll, time::Duration};
+use tokio::time::{Instant, sleep};
 
 /// While other calls are under way, an answer waits this long to share a write with theirs.
 const LINGER: Duration = Duration::from_millis(2);
@@ -49,16 +49,19 @@ impl Args {
         let requests = input::requests().inspect(|_| unanswered.set(unanswered.get() + 1));
         let mut answers = requests.map(&call).buffered(self.concurrency.into());
 
-        let (mut lines, mut due, mut all_succeeded) = (Vec::new(), Instant::now(), true);
+        let (mut lines, mut due, mut all_succeeded) = (Vec::new(), pin!(sleep(LINGER)), true);
         loop {
             let next = match lines.len() {
-                0 => answers.next().await.inspect(|_| due = Instant::now() + LINGER),
+                0 => answers.next().await.inspect(|_| due.as_mut().reset(Instant::now() + LINGER)),
                 BUFFER_BYTES.. => None,
-                // With no call under way, the caller may be waiting for these lines before it writes another.
-                _ => match answers.next().now_or_never() {
-                    None if unanswered.get() > 0 => timeout_at(due, answers.next()).await.ok().flatten(),
-                    ready => ready.flatten(),
-                },
+                _ => {
+                    poll_fn(|cx| match answers.poll_next_unpin(cx) {
+                        // With no call under way, the caller may be waiting for these lines before it writes another.
+                        Poll::Pending if unanswered.get() == 0 || due.poll_unpin(cx).is_ready() => Poll::Ready(None),
+                        next => next,
+                    })
+                    .await
+                }
             };
             match next {
                 Some(answer) => {
@@ -66,12 +69,12 @@ impl Args {
                     all_succeeded &= push(&mut lines, answer)?;
                 }
                 None if lines.is_empty() => break,
-                None if output::write(&std::mem::take(&mut lines)).await? => {}
+                None if output::write(std::mem::take(&mut lines)).await? => {}
                 None => return Ok(Exit::ToolError),
             }
         }
         for server in hub.status() {
-            app::warn_about(&server);
+            servers::warn_about(&server);
             server.last_error.iter().filter(|_| server.state != State::Ready).for_each(terminal::warn);
         }
         Ok(match settled.peek() {

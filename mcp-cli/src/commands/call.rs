@@ -1,12 +1,13 @@
 //! `weft call`.
 
-use crate::app::{self, App};
+use crate::app::App;
 use crate::exit::{Exit, Failure, Result};
 use crate::input::{self, Deadline, Pair};
-use crate::output::{Display, Part};
+use crate::output::{Part, Presentation};
 use crate::{schema::Schema, terminal};
-use mcp_client::ToolOutput;
-use mcp_client::protocol::{Object, model::ContentKind};
+use mcp_client::protocol::model::{ContentKind, Tool};
+use mcp_client::protocol::{Json, Object};
+use mcp_client::{ErrorKind, ToolOutput, ToolSpec};
 
 const EXAMPLES: &str = r#"Examples:
   weft --demo call local__add a=3 b=5
@@ -26,38 +27,43 @@ pub(crate) struct Args {
     #[arg(long, value_name = "JSON|@FILE|-")]
     args: Option<String>,
     #[command(flatten)]
-    display: Display,
+    presentation: Presentation,
     #[command(flatten)]
     deadline: Deadline,
 }
 
 impl Args {
     pub(super) async fn run(self, app: &App) -> Result<Exit> {
-        let Self { name, pairs, args, display, deadline } = self;
+        let Self { name, pairs, args, presentation, deadline } = self;
         let mut arguments = match args {
             Some(source) => input::arguments(&source).await?,
             None => Object::new(),
         };
-        display.prepare()?;
-        let hub = app.hub_for(&name, deadline).await?;
-        let tool = deadline.for_start(hub, app::while_starting(hub, hub.tool(&name))).await?;
+        presentation.prepare()?;
+        warm_up_checks();
+        let (hub, tool) = app.tool(&name, deadline).await?;
         let schema = Schema::new(tool.item.input_schema.as_ref());
         for (key, value) in input::typed(&schema, &pairs)? {
             arguments.insert(&key, value);
         }
         let call = deadline.apply(hub.call(&name, arguments));
         let output = terminal::with_progress(&name, call).await.map_err(|error| match error.kind() {
-            mcp_client::ErrorKind::InvalidArguments => {
-                Failure::usage(format_args!("{error}\nUsage: {name}{}", schema.signature()))
-            }
+            ErrorKind::InvalidArguments => Failure::usage(format_args!("{error}\nUsage: {name}{}", schema.signature())),
             _ => error.into(),
         })?;
-        display.show(&name, &output, &parts(&output)).await?;
+        presentation.show(&name, &output, &parts(&output)).await?;
         if let Some(violation) = output.schema_violation() {
             terminal::warn(format_args!("the result breaks the output schema of {name}: {violation}"));
         }
         Ok(if output.is_error() { Exit::ToolError } else { Exit::Done })
     }
+}
+
+/// A process's first check of arguments compiles JSON Schema's own schema, which is most of a call's CPU time. This
+/// does it while the server starts.
+fn warm_up_checks() {
+    let nothing = Json::of(&Object::new());
+    std::thread::spawn(move || ToolSpec::from(Tool::new("", nothing.clone())).check_arguments(&nothing));
 }
 
 /// The blocks, and the structured content where no text stands for it.

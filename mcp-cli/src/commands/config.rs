@@ -44,9 +44,7 @@ impl Args {
 
 async fn show(app: &App, json: bool) -> Result<()> {
     let summary = app.sources.load().await?.summary();
-    for ServerSummary { name, warnings, .. } in &summary.servers {
-        warnings.iter().for_each(|warning| terminal::warn(format_args!("server {name:?}: {warning}")));
-    }
+    summary.servers.iter().for_each(|server| terminal::warn_about(&server.name, &server.warnings));
     if json {
         return output::print_json(&summary).await;
     }

@@ -18,7 +18,7 @@ Examples:
 pub(crate) struct Args {
     /// The editor or agent
     #[arg(value_name = "CLIENT")]
-    #[arg(value_parser = PossibleValuesParser::new(EDITORS.map(Editor::name)).try_map(|name| name.parse::<Editor>()))]
+    #[arg(value_parser = PossibleValuesParser::new(EDITORS.iter().map(|it| it.name())).try_map(|name| name.parse::<Editor>()))]
     editor: Editor,
     /// The name of the gateway's entry
     #[arg(long, default_value = "weft")]
@@ -36,6 +36,8 @@ impl Args {
         let (path, command) = (self.path()?, env::current_exe()?);
         let command = command.to_str().ok_or_else(|| Failure::usage("the path of weft is not valid Unicode"))?;
         let args = [vec!["serve".to_owned()], app.sources.as_arguments()?].concat();
+        // The gateway will not start until there are servers, but they may come later.
+        app.sources.paths().err().into_iter().for_each(Failure::warn);
         let edit = Edit::install(self.editor, &path, &self.name, command, &args)?;
         let entry = serde_json::json!({ "command": command, "args": args });
         let (name, path) = (&self.name, path.display());

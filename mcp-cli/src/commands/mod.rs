@@ -3,6 +3,7 @@
 mod batch;
 mod call;
 mod config;
+mod describe;
 mod install;
 mod login;
 mod manual;

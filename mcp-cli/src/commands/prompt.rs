@@ -4,7 +4,7 @@ use super::prompts::signature;
 use crate::app::App;
 use crate::exit::{Exit, Failure, Result};
 use crate::input::{self, Deadline, Pair};
-use crate::output::{Display, Part};
+use crate::output::{Part, Presentation};
 use crate::terminal;
 use mcp_client::Exposed;
 use mcp_client::protocol::model::{Prompt, PromptMessage};
@@ -23,15 +23,15 @@ pub(crate) struct Args {
     #[arg(value_name = "KEY=VALUE")]
     pairs: Vec<Pair>,
     #[command(flatten)]
-    display: Display,
+    presentation: Presentation,
     #[command(flatten)]
     deadline: Deadline,
 }
 
 impl Args {
     pub(super) async fn run(self, app: &App) -> Result<Exit> {
-        let Self { name, pairs, display, deadline } = self;
-        display.prepare()?;
+        let Self { name, pairs, presentation, deadline } = self;
+        presentation.prepare()?;
         let hub = app.hub_for(&name, deadline).await?;
         let prompts = deadline.apply(hub.prompts()).await?;
         if let Some(prompt) = prompts.items.iter().find(|prompt| *prompt.name == *name) {
@@ -43,7 +43,7 @@ impl Args {
         let speaker = |it: &PromptMessage| (result.messages.len() > 1).then(|| Part::Line(format!("[{}]", it.role)));
         let parts: Vec<_> =
             result.messages.iter().flat_map(|it| [speaker(it), Some((&it.content).into())]).flatten().collect();
-        display.show(&name, &result, &parts).await.map(|()| Exit::Done)
+        presentation.show(&name, &result, &parts).await.map(|()| Exit::Done)
     }
 }
 

@@ -1,14 +1,16 @@
 //! `weft prompts`.
 
-use crate::app::{self, App};
+use crate::app::App;
 use crate::exit::{Exit, Result};
 use crate::output::{self, Overflow, Table};
+use crate::{servers, text};
 use mcp_client::Exposed;
 use mcp_client::protocol::Object;
 use mcp_client::protocol::model::{Prompt, PromptArgument};
 
 /// List the prompts
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  weft --demo prompts local")]
 pub(crate) struct Args {
     /// Start and list only this server
     server: Option<String>,
@@ -20,13 +22,13 @@ pub(crate) struct Args {
 impl Args {
     pub(super) async fn run(self, app: &App) -> Result<Exit> {
         let hub = app.ready_hub(self.server.as_deref()).await?;
-        let prompts = app::listed(hub, app::while_starting(hub, hub.prompts()).await?, self.server.as_deref())?;
+        let prompts = servers::listed(hub, servers::while_starting(hub, hub.prompts()).await?, self.server.as_deref())?;
         if self.json {
             return output::print_json(&prompts.iter().map(as_json).collect::<Vec<_>>()).await.map(|()| Exit::Done);
         }
         let mut table = Table::new(Overflow::Cut);
         for prompt in &prompts {
-            table.row([signature(prompt), output::summary(prompt.item.description.as_deref())]);
+            table.row([signature(prompt), text::summary(prompt.item.description.as_deref())]);
         }
         output::print(table.render()).await.map(|()| Exit::Done)
     }

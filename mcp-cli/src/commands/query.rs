@@ -1,6 +1,6 @@
 //! The commands that also work inside `weft shell`.
 
-use super::{call, prompt, prompts, read, resources, status, tools, watch};
+use super::{call, describe, prompt, prompts, read, resources, status, tools, watch};
 use crate::app::App;
 use crate::exit::{Exit, Result};
 
@@ -8,6 +8,7 @@ use crate::exit::{Exit, Result};
 pub(crate) enum Query {
     Status(status::Args),
     Tools(tools::Args),
+    Describe(describe::Args),
     Call(call::Args),
     Resources(resources::Args),
     Read(read::Args),
@@ -21,6 +22,7 @@ impl Query {
         match self {
             Self::Status(args) => args.run(app).await,
             Self::Tools(args) => args.run(app).await,
+            Self::Describe(args) => args.run(app).await,
             Self::Call(args) => args.run(app).await,
             Self::Resources(args) => args.run(app).await,
             Self::Read(args) => args.run(app).await,

@@ -2,7 +2,7 @@
 
 use crate::app::App;
 use crate::exit::{Exit, Result};
-use crate::output::{Display, Part};
+use crate::output::{Part, Presentation};
 use crate::{input::Deadline, terminal};
 
 const EXAMPLES: &str = "\
@@ -17,18 +17,18 @@ pub(crate) struct Args {
     /// The resource, as `weft resources` names it
     uri: String,
     #[command(flatten)]
-    display: Display,
+    presentation: Presentation,
     #[command(flatten)]
     deadline: Deadline,
 }
 
 impl Args {
     pub(super) async fn run(self, app: &App) -> Result<Exit> {
-        let Self { uri, display, deadline } = self;
-        display.prepare()?;
+        let Self { uri, presentation, deadline } = self;
+        presentation.prepare()?;
         let hub = app.hub(|_| Ok(())).await?;
         let result = terminal::with_progress(&uri, deadline.apply(hub.read_resource(&uri))).await?;
         let parts: Vec<_> = result.contents.iter().map(Part::from).collect();
-        display.show_exactly(&uri, &result, &parts).await.map(|()| Exit::Done)
+        presentation.show_exactly(&uri, &result, &parts).await.map(|()| Exit::Done)
     }
 }

@@ -1,14 +1,16 @@
 //! `weft resources`.
 
-use crate::app::{self, App};
+use crate::app::App;
 use crate::exit::{Exit, Result};
 use crate::output::{self, Overflow, Table};
+use crate::{servers, text};
 use mcp_client::Exposed;
 use mcp_client::protocol::Object;
 use serde::Serialize;
 
 /// List the resources, and then the templates of resources
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  weft --demo resources local")]
 pub(crate) struct Args {
     /// Start and list only this server
     server: Option<String>,
@@ -22,10 +24,10 @@ impl Args {
         let only = self.server.as_deref();
         let hub = app.ready_hub(only).await?;
         let both = futures::future::try_join(hub.resources().into_future(), hub.resource_templates().into_future());
-        let (resources, templates) = app::while_starting(hub, both).await?;
-        let resources = app::listed(hub, resources, only)?;
+        let (resources, templates) = servers::while_starting(hub, both).await?;
+        let resources = servers::listed(hub, resources, only)?;
         // Many servers with resources have no templates, so a failure there alone is no reason to show nothing.
-        let templates = app::listed(hub, templates, only).unwrap_or_else(|failure| {
+        let templates = servers::listed(hub, templates, only).unwrap_or_else(|failure| {
             failure.warn();
             Vec::new()
         });
@@ -38,12 +40,7 @@ impl Args {
         let templates = templates.iter().map(|it| (&it.name, &it.server, &it.item.mime_type, &it.item.description));
         let mut table = Table::new(Overflow::Cut);
         for (uri, server, media_type, description) in resources.chain(templates) {
-            table.row([
-                uri,
-                server,
-                media_type.as_deref().unwrap_or_default(),
-                &output::summary(description.as_deref()),
-            ]);
+            table.row([uri, server, media_type.as_deref().unwrap_or_default(), &text::summary(description.as_deref())]);
         }
         output::print(table.render()).await.map(|()| Exit::Done)
     }

@@ -2,7 +2,7 @@
 
 use crate::app::App;
 use crate::exit::{Exit, Failure, Result};
-use crate::terminal::{self, log::Log};
+use crate::terminal::{self, GatewayLog};
 use futures::FutureExt;
 use mcp_gateway::{Gateway, Settings, Source};
 use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
@@ -34,7 +34,7 @@ fn address(text: &str) -> io::Result<SocketAddr> {
 
 impl Args {
     pub(super) async fn run(self, app: &App) -> Result<Exit> {
-        let _log = Log::start();
+        let _log = GatewayLog::start();
         let source = Source::new(app.sources.paths()?, app.until_signal(app.sources.load()).await?)?;
         let settings = match Settings::from_config(source.config()) {
             // Tokens mean nothing on a pipe, and an editor does not pass on the variables that hold them.

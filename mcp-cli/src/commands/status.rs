@@ -1,14 +1,21 @@
 //! `weft status`.
 
-use crate::app::{self, App};
+use crate::app::App;
 use crate::exit::{Exit, Result};
 use crate::output::{self, Overflow, Table};
+use crate::servers;
 use console::Style;
 use mcp_client::{Config, State, Status};
 use serde_json::{Value, json};
 
+const EXAMPLES: &str = "\
+Examples:
+  weft --demo status
+  weft --config mcp.json status --json";
+
 /// Start every server, and show where each stands
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
     /// Print JSON
     #[arg(long)]
@@ -23,16 +30,16 @@ impl Args {
             Ok(())
         };
         let hub = app.hub(none_required).await?;
-        let _ = app::while_starting(hub, hub.settled()).await;
+        let _ = servers::while_starting(hub, hub.settled()).await;
         let servers = hub.status();
-        servers.iter().for_each(app::warn_about);
+        servers.iter().for_each(servers::warn_about);
         let mut text = Vec::new();
         match self.json {
             true => output::push_json(&mut text, &json!({"servers": servers.iter().map(as_json).collect::<Value>()}))?,
             false => text = table(&servers).render().into(),
         }
-        output::write(&text).await?;
-        Ok(if servers.iter().any(|server| app::failure(server).is_some()) { Exit::Unreachable } else { Exit::Done })
+        output::write(text).await?;
+        Ok(if servers.iter().any(|server| servers::failure(server).is_some()) { Exit::Unreachable } else { Exit::Done })
     }
 }
 
@@ -40,7 +47,7 @@ fn table(servers: &[Status]) -> Table {
     let mut table = Table::new(Overflow::Wrap);
     for server in servers {
         let mut cells = vec![server.name.to_string(), server.state.to_string(), server.transport.into()];
-        let colour = match (app::failure(server), &server.info) {
+        let colour = match (servers::failure(server), &server.info) {
             (Some(error), _) => {
                 let cause = error.to_string();
                 cells.push(cause.trim_start_matches(&format!("server {:?}: ", server.name)).into());
@@ -68,7 +75,7 @@ fn as_json(server: &Status) -> Value {
         "revision": info.map(|info| info.revision.to_string()),
         "tools": server.tools,
         "start_time_ms": server.start_time.map(|time| time.as_millis() as u64),
-        "error": app::failure(server).as_ref().map(output::error_json),
+        "error": servers::failure(server).as_ref().map(output::error_json),
         "implementation": info.and_then(|info| info.implementation.as_ref()),
         "instructions": info.and_then(|info| info.instructions.as_ref()),
         "warnings": server.warnings,

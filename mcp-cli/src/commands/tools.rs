@@ -3,7 +3,7 @@
 use crate::app::App;
 use crate::exit::{Exit, Result};
 use crate::output::{self, Overflow, Table};
-use crate::schema::Schema;
+use crate::{schema::Schema, text};
 use mcp_client::protocol::{Json, Object};
 use mcp_client::{Catalog, Exposed, ToolSpec};
 
@@ -47,7 +47,7 @@ impl Args {
                 let mut table = Table::new(Overflow::Cut);
                 for Exposed { name, item, .. } in &catalog {
                     let signature = Schema::new(item.input_schema.as_ref()).signature();
-                    table.row([format!("{name}{signature}"), output::summary(item.description.as_deref())]);
+                    table.row([format!("{name}{signature}"), text::summary(item.description.as_deref())]);
                 }
                 output::print(table.render()).await?;
             }

@@ -1,11 +1,13 @@
 //! `weft watch`.
 
-use crate::app::{self, App};
+use crate::app::App;
 use crate::exit::{Exit, Result};
 use crate::{output, terminal};
+use crate::{servers, text};
 use mcp_client::protocol::model::LogLevel;
 use mcp_client::protocol::{Json, Object};
 use mcp_client::{Event, EventKind};
+use percent_encoding::percent_decode_str;
 
 const EXAMPLES: &str = "\
 Example:
@@ -31,7 +33,7 @@ pub(crate) struct Args {
 impl Args {
     pub(super) async fn run(self, app: &App) -> Result<Exit> {
         let level = LogLevel::from(&*self.log);
-        let hub = app.lasting_hub(app.attended_host()?.log_level(level)).await?;
+        let hub = app.lasting_hub(app.attended_host()?.log_level(level.clone())).await?;
         let mut events = hub.events();
         let follow = async {
             let mut subscriptions = Vec::new();
@@ -39,12 +41,18 @@ impl Args {
                 subscriptions.push(hub.subscribe(uri).await?);
             }
             hub.settled().await?;
-            hub.status().iter().for_each(app::warn_about);
+            hub.status().iter().for_each(servers::warn_about);
             terminal::note("watching; Ctrl-C stops");
             std::future::pending().await
         };
         let print = async {
-            while let Some(event) = events.recv().await {
+            while let Some(mut event) = events.recv().await {
+                match &mut event.kind {
+                    // In the shell, the servers were asked for their logs before this command chose a level.
+                    EventKind::Log(log) if log.level < level => continue,
+                    EventKind::ResourceUpdated(uri) => uri.insert_str(0, self.qualifier(&event.server, uri)),
+                    _ => {}
+                }
                 self.print(event).await?;
             }
             Ok(Exit::Done)
@@ -54,6 +62,16 @@ impl Args {
             outcome = print => outcome,
             outcome = follow => outcome,
         }
+    }
+
+    /// The `weft://SERVER/` that the user wrote before the server's own `uri`, if any.
+    fn qualifier(&self, server: &str, uri: &str) -> &str {
+        let found = self.uris.iter().find_map(|typed| {
+            let (named, own) = typed.strip_prefix("weft://")?.split_once('/')?;
+            let is_meant = percent_decode_str(named).eq(server.bytes()) && uri.starts_with(own);
+            typed.strip_suffix(own).filter(|_| is_meant)
+        });
+        found.unwrap_or_default()
     }
 
     async fn print(&self, Event { server, kind, .. }: Event) -> Result<()> {
@@ -67,7 +85,7 @@ impl Args {
             value.to::<String>().ok().or_else(message).unwrap_or_else(|| value.to_string())
         });
         let line = format!("{server}: {name} {}", words.collect::<Vec<_>>().join(" "));
-        output::print(output::one_line(&line) + "\n").await
+        output::print(text::one_line(&line) + "\n").await
     }
 }
 

@@ -1,9 +1,10 @@
 //! The `--timeout` option.
 
-use mcp_client::{Error, ErrorKind, Hub, Operation, Result, State, config};
+use crate::servers;
+use mcp_client::{Error, ErrorKind, Hub, Operation, Result, config};
 use std::time::Duration;
 
-#[derive(clap::Args, Clone, Copy)]
+#[derive(clap::Args, Clone, Copy, Default)]
 pub(crate) struct Deadline {
     /// Give up on a request after this long: seconds, or with a unit (500ms, 2m)
     #[arg(long, value_name = "T", value_parser = config::parse_duration)]
@@ -20,12 +21,7 @@ impl Deadline {
         let Some(limit) = self.timeout else { return wait.await };
         tokio::time::timeout(limit, wait).await.unwrap_or_else(|_| {
             let error = Error::new(ErrorKind::Timeout, format_args!("timed out after {limit:?}, still starting"));
-            let late =
-                hub.status().into_iter().find(|server| matches!(server.state, State::Starting | State::Restarting));
-            Err(late
-                .into_iter()
-                .fold(error, |error, server| error.with_server(server.name))
-                .with_hint("raise --timeout"))
+            Err(servers::starting(hub).take(1).fold(error, Error::with_server).with_hint("raise --timeout"))
         })
     }
 }

@@ -1,12 +1,4 @@
-//! What the user gives a tool: words, files and lines.
-
-mod deadline;
-mod lines;
-mod pairs;
-
-pub(crate) use deadline::Deadline;
-pub(crate) use lines::{Request, requests};
-pub(crate) use pairs::{Pair, boolean, check_name, scalar, typed};
+//! JSON objects, as people save and pipe them.
 
 use crate::exit::{Failure, Result};
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -14,7 +6,7 @@ use mcp_client::protocol::Object;
 use std::io::{self, Read};
 
 /// As much as a server is expected to take in one message.
-const MOST_BYTES: usize = 64 << 20;
+pub(super) const MOST_BYTES: usize = 64 << 20;
 
 /// The value of `--args`: JSON, `@FILE`, or `-` for standard input.
 pub(crate) async fn arguments(source: &str) -> Result<Object> {
@@ -34,11 +26,11 @@ pub(crate) async fn arguments(source: &str) -> Result<Object> {
 }
 
 /// UTF-8 as it is, and UTF-16 as UTF-8, without the byte order mark.
-fn decoded(reader: impl Read) -> impl Read {
+pub(super) fn decoded(reader: impl Read) -> impl Read {
     DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(reader)
 }
 
-fn object(bytes: &[u8]) -> Result<Object, String> {
+pub(super) fn object(bytes: &[u8]) -> Result<Object, String> {
     if bytes.len() > MOST_BYTES {
         return Err(format!("longer than {} MiB", MOST_BYTES >> 20));
     }

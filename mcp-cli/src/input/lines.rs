@@ -1,6 +1,6 @@
 //! The lines of a batch.
 
-use super::{MOST_BYTES, decoded, object};
+use super::json::{MOST_BYTES, decoded, object};
 use futures::{Stream, StreamExt, stream};
 use mcp_client::protocol::Json;
 use mcp_client::{Error, ErrorKind, Result};

@@ -1,6 +1,6 @@
 //! Aligned columns that fit the terminal.
 
-use super::one_line;
+use crate::text::one_line;
 use console::{Alignment, Style, Term, measure_text_width, pad_str, truncate_str};
 
 const GAP: &str = "  ";
@@ -43,7 +43,7 @@ impl Table {
 
     /// Off a terminal, each row is one whole line.
     pub(crate) fn render(&self) -> String {
-        self.render_within(Term::stdout().size_checked().map(|(_, columns)| columns.into()))
+        self.render_within(width())
     }
 
     fn render_within(&self, width: Option<usize>) -> String {
@@ -80,6 +80,15 @@ impl Table {
         }
         text
     }
+}
+
+/// `text`, broken between words where it is wider than the terminal.
+pub(crate) fn fill(text: &str) -> String {
+    width().map_or_else(|| text.to_owned(), |width| textwrap::fill(text, width))
+}
+
+fn width() -> Option<usize> {
+    Term::stdout().size_checked().map(|(_, columns)| columns.into())
 }
 
 #[test]

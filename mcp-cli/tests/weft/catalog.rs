@@ -78,6 +78,32 @@ fn watch_prints_changes_as_they_come() {
 }
 
 #[test]
+fn watch_names_a_resource_as_it_was_asked_for() {
+    let home = Home::with(json!({"my docs": sample(json!({}))}));
+    let mut weft = home.command("watch weft://my%20docs/sample://clock").spawn().unwrap();
+    let update =
+        BufReader::new(weft.stdout.take().unwrap()).lines().map(Result::unwrap).find(|it| it.contains("clock"));
+    assert_eq!(update.unwrap(), "my docs: resource_updated weft://my%20docs/sample://clock");
+    assert!(weft.wait().unwrap().success());
+}
+
+#[test]
+fn a_tool_is_described_in_full() {
+    let home = one_server();
+    let text = "s__echo(text: string)\n\nGives the text back\n\ntext  string  (required)\n";
+    home.run("describe s__echo").prints(text);
+    home.feed("shell", "help s__echo\ns__echo --help\n").prints(&text.repeat(2));
+    assert!(home.run("describe s__slow").exits(0).stdout.contains("(default 200)"));
+}
+
+#[test]
+fn only_near_names_are_suggested() {
+    Home::new().run("--demo call local__ad").fails(2, &["did you mean local__add?"]);
+    Home::new().run("--demo call locl__add").fails(2, &["did you mean local__add?"]);
+    Home::new().feed("--demo shell", "echo\n").fails(2, &["did you mean local__echo or web__echo or legacy__echo?"]);
+}
+
+#[test]
 fn a_piped_shell_keeps_its_connections() {
     let run = one_server()
         .feed("shell", "s__toggle\n\n# a comment\ncall s__multiply a=6 'b=7'\ns__fail message=no\nexit\ns__toggle\n");

@@ -64,3 +64,14 @@ fn sigterm_lets_a_call_finish() {
     assert!(lines.last().unwrap().contains("Finished 5 steps"));
     assert!(gateway.wait().unwrap().success());
 }
+
+#[test]
+fn an_entry_works_from_any_folder_or_is_refused() {
+    let home = Home::new();
+    home.run("install cursor --file editor.json -- bin/server ./data").exits(0);
+    let args = serde_json::from_str::<Value>(&home.read("editor.json")).unwrap()["mcpServers"]["weft"]["args"].take();
+    let program = std::path::Path::new(args[2].as_str().unwrap());
+    assert!(program.is_absolute() && program.ends_with("bin/server") && args[3] == "./data", "{args}");
+    home.run("install cursor --file editor.json --header 'A: b'").fails(2, &["--header needs --url"]);
+    assert!(home.run("install cursor --file editor.json").exits(0).stderr.starts_with("warning: no servers"));
+}

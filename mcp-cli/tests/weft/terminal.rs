@@ -1,6 +1,7 @@
 //! `weft` on a pseudo-terminal.
 
 use crate::home::{Home, eventually};
+use rustix::process::{Pid, Signal, kill_process};
 use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
 use rustix::termios::{Winsize, tcsetwinsize};
 use std::fs::File;
@@ -84,6 +85,17 @@ fn progress_is_shown() {
     let home = Home::new();
     let mut terminal = Terminal::run(&mut home.command("--demo call local__slow steps=2 delay_ms=1000"));
     terminal.on("50%", "").on("step 1 of 2", "").on("Finished 2 steps", "").succeeds();
+}
+
+#[test]
+fn ctrl_c_leaves_no_bar_behind() {
+    let home = Home::new();
+    let mut terminal = Terminal::run(&mut home.command("--demo call local__slow steps=1000000000 delay_ms=50"));
+    kill_process(Pid::from_child(&terminal.on("local__slow: step", "").weft), Signal::INT).unwrap();
+    assert_eq!(terminal.weft.wait().unwrap().code(), Some(130));
+    eventually(|| terminal.text().ends_with("\r\u{1b}[2K"));
+    // Each frame leaves room for the terminal's own `^C`.
+    assert!(terminal.text().split('\r').all(|frame| console::measure_text_width(frame) < 58), "{}", terminal.text());
 }
 
 #[test]

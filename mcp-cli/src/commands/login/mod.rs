@@ -12,6 +12,7 @@ use mcp_client::{Server, protocol::printable};
 
 /// Sign in to a server, for every later command
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  weft --url https://example.com/mcp login")]
 pub(crate) struct Args {
     /// The server's name; it can be left out if only one has a URL
     server: Option<String>,
@@ -22,6 +23,7 @@ pub(crate) struct Args {
 
 /// Forget a server's sign-in
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  weft --url https://example.com/mcp logout")]
 pub(crate) struct LogoutArgs {
     /// The server's name; it can be left out if only one has a URL
     server: Option<String>,

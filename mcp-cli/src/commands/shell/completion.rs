@@ -35,8 +35,8 @@ impl Completion {
             return options.filter_map(|option| Some(format!("--{}", option.get_long()?))).collect();
         }
         match before {
-            ["help"] => commands().collect(),
-            ["call"] => tools(),
+            ["help"] => commands().chain(tools()).collect(),
+            ["call" | "describe"] => tools(),
             ["tools" | "resources" | "prompts"] => hub.status().iter().map(|server| server.name.to_string()).collect(),
             ["read"] | ["watch", ..] => names(&items(hub.resources()).await),
             ["prompt"] => names(&items(hub.prompts()).await),

@@ -4,9 +4,10 @@ mod completion;
 mod editor;
 
 use super::query::Query;
-use crate::app::{self, App};
+use crate::app::App;
 use crate::exit::{Exit, Failure, Result};
 use crate::platform::{INTERRUPT, TerminalMode};
+use crate::servers;
 use crate::{output, terminal};
 use clap::{CommandFactory, Parser};
 use completion::Completion;
@@ -16,10 +17,14 @@ use std::io::{IsTerminal, stdin};
 
 /// Run commands over lasting connections, with history and completion
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  weft --demo shell")]
 pub(crate) struct Args {}
 
 #[derive(Parser)]
-#[command(multicall = true, help_template = "{subcommands}\n\nA tool's name alone calls it. Tab completes.")]
+#[command(
+    multicall = true,
+    help_template = "{subcommands}\n\nA tool's name alone calls it, and `help TOOL` describes it."
+)]
 enum Line {
     #[command(flatten)]
     Query(Query),
@@ -31,7 +36,7 @@ enum Line {
 impl Args {
     pub(super) async fn run(self, app: &App) -> Result<Exit> {
         let hub = app.lasting_hub(app.attended_host()?.log_level(LogLevel::Info)).await?;
-        app.until_signal(app::ready(hub)).await?;
+        app.until_signal(servers::ready(hub)).await?;
         let mut definition = Line::command();
         definition.build();
         let _mode = TerminalMode::save();
@@ -49,8 +54,8 @@ impl Args {
                 Err(failure) => Err(failure),
             };
             match outcome.unwrap_or_else(Failure::report) {
-                // Ctrl-C cancels the command, and the shell goes on, on a line of its own.
-                Exit::Signal(INTERRUPT) if is_typed => output::print("\n").await?,
+                // Ctrl-C cancels the command, and the shell goes on.
+                Exit::Signal(INTERRUPT) if is_typed => {}
                 signal @ Exit::Signal(_) => return Ok(signal),
                 Exit::Done => {}
                 failure => first_failure = first_failure.or(Some(failure)),
@@ -65,8 +70,14 @@ async fn parse(line: &str, definition: &clap::Command, tools: &Catalog) -> Resul
     let mut words = shlex::split(line).ok_or_else(|| Failure::usage("a quote is not closed"))?;
     let Some(first) = words.first() else { return Ok(None) };
     let is_near_a_command = definition.get_subcommands().any(|it| strsim::osa_distance(it.get_name(), first) <= 1);
-    if definition.find_subcommand(first).is_none() && (tools.find(first).is_some() || !is_near_a_command) {
-        words.insert(0, "call".into());
+    let is_command = |word: &str| definition.find_subcommand(word).is_some();
+    let is_tool = |word: &str| !is_command(word) && tools.find(word).is_some();
+    match &words[..] {
+        [help, tool] | [tool, help] if matches!(&**help, "help" | "--help" | "-h") && is_tool(tool) => {
+            words = vec!["describe".into(), tool.clone()];
+        }
+        _ if is_tool(first) || !(is_command(first) || is_near_a_command) => words.insert(0, "call".into()),
+        _ => {}
     }
     match Line::try_parse_from(words) {
         Ok(line) => Ok(Some(line)),
