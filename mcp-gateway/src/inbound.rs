@@ -7,6 +7,7 @@ use mcp_protocol::model::LogLevel;
 use mcp_protocol::{Decode, Json, Object, ProtocolVersion, meta, method};
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::json;
+use std::collections::BTreeMap;
 
 /// The requests of a batch all run at once.
 const LARGEST_BATCH: usize = 256;
@@ -127,6 +128,17 @@ impl Inbound {
         let params: Object = self.request.params().map_err(invalid_params)?;
         params.read(key).ok_or_else(|| invalid_params(format!("{key:?} is missing or malformed")))
     }
+}
+
+/// The arguments of a prompt or a completion.
+pub(crate) fn strings(arguments: Option<&Json>) -> Result<BTreeMap<String, String>, RpcError> {
+    let arguments: Object = arguments.map(Json::decode).transpose().map_err(invalid_params)?.unwrap_or_default();
+    let present = arguments.into_iter().filter(|(_, value)| !value.is_null());
+    Ok(present.map(|(name, value)| (name, value.to().unwrap_or_else(|_| value.to_string()))).collect())
+}
+
+pub(crate) fn pairs(strings: &BTreeMap<String, String>) -> Vec<(&str, &str)> {
+    strings.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect()
 }
 
 fn version(requested: &str) -> Result<ProtocolVersion, RpcError> {

@@ -1,9 +1,9 @@
 //! Answers each method that is not simply relayed.
 
 use crate::changes::NOTIFICATIONS;
-use crate::inbound::{invalid_params, invalid_request, log_level, supported_versions};
+use crate::inbound::{invalid_params, invalid_request, log_level, pairs, strings, supported_versions};
 use crate::questions::Abilities;
-use crate::relay::{Relay, pairs, strings};
+use crate::relay::Relay;
 use crate::session::{MOST_SUBSCRIPTIONS, Session};
 use crate::translate::{self, IDENTITY, Responder};
 use futures::future::join_all;

@@ -1,7 +1,7 @@
 //! Runs a tool call, a prompt or a read on its server, and carries what the two sides say meanwhile.
 
 use crate::call_log::CallLog;
-use crate::inbound::{Inbound, Profile, invalid_params};
+use crate::inbound::{Inbound, Profile, invalid_params, pairs, strings};
 use crate::outbox::Outbox;
 use crate::questions::Abilities;
 use crate::secret::unguessable;
@@ -14,7 +14,7 @@ use mcp_client::{Handlers, Operation};
 use mcp_protocol::jsonrpc::{Response, RpcError};
 use mcp_protocol::model::{InputRequired, ResultType};
 use mcp_protocol::{Json, Lock, Object, meta, method};
-use std::{collections::BTreeMap, sync::Arc};
+use std::sync::Arc;
 use tokio::sync::{mpsc, oneshot};
 
 /// One request of a client, with all that is needed to answer it.
@@ -239,15 +239,4 @@ fn report<T>(mut operation: Operation<T>, profile: &Profile, audience: Arc<Lock<
             outbox.notify(method::PROGRESS, &params.with(meta::PROGRESS_TOKEN, token));
         }
     })
-}
-
-/// The arguments of a prompt or a completion.
-pub(crate) fn strings(arguments: Option<&Json>) -> Result<BTreeMap<String, String>, RpcError> {
-    let arguments: Object = arguments.map(Json::decode).transpose().map_err(invalid_params)?.unwrap_or_default();
-    let present = arguments.into_iter().filter(|(_, value)| !value.is_null());
-    Ok(present.map(|(name, value)| (name, value.to().unwrap_or_else(|_| value.to_string()))).collect())
-}
-
-pub(crate) fn pairs(strings: &BTreeMap<String, String>) -> Vec<(&str, &str)> {
-    strings.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect()
 }
