@@ -1,13 +1,28 @@
-//! What the servers' prefixes say before any has started.
+//! What a name's prefix says about its server, before any has started.
 
 use crate::exit::{Failure, Result};
 use mcp_client::{Config, Server};
+use percent_encoding::percent_decode_str;
+use std::borrow::Cow;
 
 /// What the names of a server's tools start with.
 fn head((name, server): &(String, Server)) -> String {
     match server.prefix.as_ref().unwrap_or(name) {
         prefix if prefix.is_empty() => String::new(),
         prefix => format!("{prefix}{}", server.separator),
+    }
+}
+
+/// The server and its own URI, of a `weft://SERVER/URI`.
+pub(crate) fn split_uri(uri: &str) -> Option<(Cow<'_, str>, &str)> {
+    let (server, own) = uri.strip_prefix("weft://")?.split_once('/')?;
+    Some((percent_decode_str(server).decode_utf8_lossy(), own))
+}
+
+/// Keeps only the server that `uri` names, if it names one.
+pub(crate) fn narrow_to_uri(config: &mut Config, uri: &str) {
+    if let Some((server, _)) = split_uri(uri).filter(|(server, _)| config.servers.iter().any(|it| it.0 == *server)) {
+        config.servers.retain(|(name, _)| *name == server);
     }
 }
 

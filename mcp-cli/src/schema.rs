@@ -7,6 +7,7 @@ use std::collections::{HashMap, HashSet};
 
 /// More choices than this make a signature harder to read than their type would.
 const MOST_CHOICES_SHOWN: usize = 6;
+const COMBINERS: [&str; 3] = ["anyOf", "oneOf", "allOf"];
 
 /// The schema of an object.
 pub(crate) struct Schema {
@@ -25,9 +26,10 @@ pub(crate) struct Field<'a> {
 
 impl Schema {
     pub(crate) fn new(schema: Option<&Json>) -> Self {
-        let properties = schema.and_then(|schema| schema.decode::<Object>().ok()?.read::<Object>("properties"));
-        let order = properties.unwrap_or_default().into_iter().map(|(name, _)| name).zip(0..).collect();
-        Self { root: schema.and_then(|schema| schema.to().ok()).unwrap_or_default(), order }
+        // A schema that parses is not nested too deeply to walk.
+        let parsed = schema.and_then(|schema| Some((schema.to().ok()?, property_names(schema))));
+        let (root, names) = parsed.unwrap_or_default();
+        Self { root, order: names.into_iter().enumerate().rev().map(|(place, name)| (name, place)).collect() }
     }
 
     /// The properties, in the server's order.
@@ -61,6 +63,16 @@ impl Schema {
             |field: &Field| format!("{}{}: {}", field.name, if field.required { "" } else { "?" }, field.shape.name());
         format!("({})", self.fields().iter().map(show).collect::<Vec<_>>().join(", "))
     }
+}
+
+/// The names under `properties`, as written: the schema's own, and then those of the schemas that it may be made of.
+fn property_names(schema: &Json) -> Vec<String> {
+    let schema: Object = schema.decode().unwrap_or_default();
+    let members = |keyword| schema.read::<Object>(keyword).unwrap_or_default().into_iter();
+    let combined = COMBINERS.iter().filter_map(|keyword| schema.get(keyword)?.to::<Vec<Json>>().ok()).flatten();
+    let defined = members("$defs").chain(members("definitions")).map(|(_, definition)| definition);
+    let inner = combined.chain(defined).flat_map(|part| property_names(&part));
+    members("properties").map(|(name, _)| name).chain(inner).collect()
 }
 
 /// A type of JSON Schema.
@@ -121,7 +133,7 @@ pub(crate) struct Shape<'a> {
 
 impl<'a> Shape<'a> {
     fn new(root: &'a Value, schemas: impl IntoIterator<Item = &'a Value>) -> Self {
-        Self::following(root, schemas, &["anyOf", "oneOf", "allOf"])
+        Self::following(root, schemas, &COMBINERS)
     }
 
     fn following(root: &'a Value, schemas: impl IntoIterator<Item = &'a Value>, keywords: &[&str]) -> Self {
@@ -222,4 +234,12 @@ fn a_signature_keeps_the_order_and_survives_cycles() {
         Schema::new(Some(&schema.parse().unwrap())).signature(),
         r#"(z: (string|integer)[], a?: number, order?: "asc"|"desc", tree?: array[], x?: any)"#
     );
+}
+
+#[test]
+fn a_composed_schema_keeps_the_order_too() {
+    let schema = r##"{"allOf": [{"properties": {"to": {}, "from": {}}}, {"$ref": "#/$defs/Page"}],
+        "$defs": {"Page": {"properties": {"offset": {}, "limit": {}}}}}"##;
+    let signature = Schema::new(Some(&schema.parse().unwrap())).signature();
+    assert_eq!(signature, "(to?: any, from?: any, offset?: any, limit?: any)");
 }

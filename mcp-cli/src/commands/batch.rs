@@ -3,8 +3,7 @@
 use crate::app::App;
 use crate::exit::{Exit, Result};
 use crate::input::{self, Deadline, Request};
-use crate::servers;
-use crate::{output, prefixes, terminal};
+use crate::{output, prefixes, servers, terminal};
 use futures::{FutureExt, StreamExt};
 use mcp_client::{State, ToolOutput};
 use serde_json::json;
@@ -69,8 +68,10 @@ impl Args {
                     all_succeeded &= push(&mut lines, answer)?;
                 }
                 None if lines.is_empty() => break,
-                None if output::write(std::mem::take(&mut lines)).await? => {}
-                None => return Ok(Exit::ToolError),
+                None => output::write(std::mem::take(&mut lines)).await?,
+            }
+            if output::is_closed() {
+                return Ok(Exit::ToolError);
             }
         }
         for server in hub.status() {

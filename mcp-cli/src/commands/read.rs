@@ -3,7 +3,7 @@
 use crate::app::App;
 use crate::exit::{Exit, Result};
 use crate::output::{Part, Presentation};
-use crate::{input::Deadline, terminal};
+use crate::{input::Deadline, prefixes, terminal};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -26,7 +26,12 @@ impl Args {
     pub(super) async fn run(self, app: &App) -> Result<Exit> {
         let Self { uri, presentation, deadline } = self;
         presentation.prepare()?;
-        let hub = app.hub(|_| Ok(())).await?;
+        let hub = app
+            .hub(|config| {
+                prefixes::narrow_to_uri(config, &uri);
+                Ok(())
+            })
+            .await?;
         let result = terminal::with_progress(&uri, deadline.apply(hub.read_resource(&uri))).await?;
         let parts: Vec<_> = result.contents.iter().map(Part::from).collect();
         presentation.show_exactly(&uri, &result, &parts).await.map(|()| Exit::Done)

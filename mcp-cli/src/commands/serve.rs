@@ -5,8 +5,8 @@ use crate::exit::{Exit, Failure, Result};
 use crate::terminal::{self, GatewayLog};
 use futures::FutureExt;
 use mcp_gateway::{Gateway, Settings, Source};
+use std::cell::Cell;
 use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
-use std::{cell::Cell, io};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -25,10 +25,13 @@ pub(crate) struct Args {
     no_auth: bool,
 }
 
-fn address(text: &str) -> io::Result<SocketAddr> {
+fn address(text: &str) -> Result<SocketAddr, String> {
     match text.strip_prefix(':').unwrap_or(text).parse() {
         Ok(port) => Ok((Ipv4Addr::LOCALHOST, port).into()),
-        Err(_) => text.to_socket_addrs()?.min_by_key(SocketAddr::is_ipv6).ok_or(io::ErrorKind::NotFound.into()),
+        Err(_) => match text.to_socket_addrs() {
+            Ok(found) => found.min_by_key(SocketAddr::is_ipv6).ok_or("the host has no address".into()),
+            Err(why) => Err(format!("{why}; write a PORT up to 65535, or HOST:PORT")),
+        },
     }
 }
 

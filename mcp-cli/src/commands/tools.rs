@@ -12,7 +12,7 @@ Examples:
   weft --demo tools local
   weft --demo tools --format openai";
 
-/// List the tools
+/// List the tools; `describe` shows one in full
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {

@@ -2,12 +2,10 @@
 
 use crate::app::App;
 use crate::exit::{Exit, Result};
-use crate::{output, terminal};
-use crate::{servers, text};
+use crate::{output, prefixes, servers, terminal, text};
 use mcp_client::protocol::model::LogLevel;
 use mcp_client::protocol::{Json, Object};
 use mcp_client::{Event, EventKind};
-use percent_encoding::percent_decode_str;
 
 const EXAMPLES: &str = "\
 Example:
@@ -67,9 +65,8 @@ impl Args {
     /// The `weft://SERVER/` that the user wrote before the server's own `uri`, if any.
     fn qualifier(&self, server: &str, uri: &str) -> &str {
         let found = self.uris.iter().find_map(|typed| {
-            let (named, own) = typed.strip_prefix("weft://")?.split_once('/')?;
-            let is_meant = percent_decode_str(named).eq(server.bytes()) && uri.starts_with(own);
-            typed.strip_suffix(own).filter(|_| is_meant)
+            let (named, own) = prefixes::split_uri(typed)?;
+            typed.strip_suffix(own).filter(|_| named == server && uri.starts_with(own))
         });
         found.unwrap_or_default()
     }

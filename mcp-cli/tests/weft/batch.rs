@@ -85,12 +85,13 @@ fn a_timeout_fails_its_own_line() {
 #[test]
 fn a_closed_pipe_ends_a_command_quietly() {
     let home = Home::new();
-    for (line, code) in [("--demo tools", 0), ("--demo watch", 0), ("--demo batch", 1)] {
+    for (line, code) in [("--demo tools", 0), ("--demo watch", 0), ("--demo batch", 1), ("--demo shell", 0)] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         let mut weft = home.command(line).stdout(writer).spawn().unwrap();
         let mut stdin = weft.stdin.take().unwrap();
-        let _ = stdin.write_all(echo(1).as_bytes());
+        let input = if line.ends_with("shell") { "local__echo text=1\n".into() } else { echo(1) };
+        let _ = stdin.write_all(input.as_bytes());
         let output = weft.wait_with_output().unwrap();
         assert_eq!(output.status.code(), Some(code), "{line}");
         assert!(String::from_utf8(output.stderr).unwrap().lines().all(|line| line.starts_with("note:")), "{line}");

@@ -1,6 +1,6 @@
 //! A server written in `sh`, which shows what reached it.
 
-use crate::home::Home;
+use crate::home::{Home, sample};
 use serde_json::{Value, json};
 
 /// A home whose server `s` is `server.sh`, under a wrapper that stays between `weft` and it.
@@ -20,6 +20,13 @@ fn a_call_starts_only_its_server_and_keeps_numbers_exact() {
     home.write("result", SUM);
     home.run("call s__run n=987654321098765432109876543210").prints("{\"sum\":123456789012345678901234567890}\n");
     assert!(home.read("calls").contains(r#"{"n":987654321098765432109876543210}"#));
+    assert!(!home.path("other-started").exists());
+}
+
+#[test]
+fn a_read_that_names_its_server_starts_no_other() {
+    let home = Home::with(json!({"s": sample(json!({})), "other": {"command": "touch", "args": ["other-started"]}}));
+    home.run("read weft://s/sample://greeting/Ada").prints("Hello, Ada!");
     assert!(!home.path("other-started").exists());
 }
 

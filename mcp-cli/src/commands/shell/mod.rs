@@ -7,8 +7,7 @@ use super::query::Query;
 use crate::app::App;
 use crate::exit::{Exit, Failure, Result};
 use crate::platform::{INTERRUPT, TerminalMode};
-use crate::servers;
-use crate::{output, terminal};
+use crate::{output, servers, terminal};
 use clap::{CommandFactory, Parser};
 use completion::Completion;
 use editor::Editor;
@@ -46,7 +45,9 @@ impl Args {
             terminal::note("`help` lists the commands, Tab completes, and Ctrl-D leaves");
         }
         let mut first_failure = None;
-        while let Some(line) = app.until_signal(editor.read_line()).await? {
+        while !output::is_closed()
+            && let Some(line) = app.until_signal(editor.read_line()).await?
+        {
             let outcome = match parse(&line, &definition, &hub.catalog()).await {
                 Ok(Some(Line::Exit)) => break,
                 Ok(Some(Line::Query(query))) => app.until_signal(query.run(app)).await,
