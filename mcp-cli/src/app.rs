@@ -5,7 +5,7 @@ use crate::platform::{INTERRUPT, Signals};
 use crate::servers::{ready, warn_about, while_starting};
 use crate::{folders, form, input::Deadline, prefixes, sources::Sources, terminal};
 use mcp_client::{Config, Exposed, Host, Hub, HubBuilder, ToolSpec};
-use mcp_client::{oauth::FileStore, quota::FileQuotas};
+use mcp_client::{oauth::FileTokens, quota::FileQuotas};
 use std::cell::OnceCell;
 use tokio::sync::{Mutex, mpsc};
 
@@ -26,7 +26,7 @@ impl App {
     /// `weft` as servers see it. It answers no questions.
     pub(crate) fn host(&self) -> Result<Host> {
         let host = Host::new("weft", env!("CARGO_PKG_VERSION")).login_advice(self.sources.login_advice());
-        Ok(host.token_store(FileStore::new(folders::state()?.join("tokens"))))
+        Ok(host.token_store(FileTokens::new(folders::state()?.join("tokens"))))
     }
 
     /// The host for a command that a person waits for, who can answer forms if there is a terminal.

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 pub use mcp_transport_http::oauth::{
-    Credentials, FileStore, Grant, IdentityProvider, Login, MemoryStore, OAuthSettings, Prompt, Source, StoreLock,
+    Credentials, FileTokens, Grant, IdentityProvider, Login, MemoryTokens, OAuthSettings, Prompt, Source, StoreLock,
     TokenStore,
 };
 
@@ -41,6 +41,6 @@ pub(crate) struct Application {
 impl Default for Application {
     fn default() -> Self {
         let advice = |_: &str| "to sign in, give the `Host` a `Login`, or call `Server::login`".to_owned();
-        Self { store: Arc::new(MemoryStore::default()), login: None, advice: Arc::new(advice) }
+        Self { store: Arc::new(MemoryTokens::default()), login: None, advice: Arc::new(advice) }
     }
 }

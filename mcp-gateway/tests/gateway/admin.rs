@@ -1,7 +1,7 @@
 //! The management API.
 
 use crate::rig::*;
-use mcp_client::oauth::{Credentials, MemoryStore, StoreLock, TokenStore};
+use mcp_client::oauth::{Credentials, MemoryTokens, StoreLock, TokenStore};
 use mcp_client::{Host, Hub};
 use mcp_conformance::sample::{Era, Sample};
 use mcp_gateway::{Admin, Gateway, Settings};
@@ -91,7 +91,7 @@ async fn commands_files_and_variables_each_need_their_setting() {
 
 /// Has something stored for every server, and counts how often that is erased.
 #[derive(Clone, Default)]
-struct Remembering(Arc<(MemoryStore, AtomicUsize)>);
+struct Remembering(Arc<(MemoryTokens, AtomicUsize)>);
 
 #[async_trait]
 impl TokenStore for Remembering {

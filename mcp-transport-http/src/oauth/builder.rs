@@ -4,7 +4,7 @@ use super::credentials::{Record, Session};
 use super::error::{Result, denied};
 use super::flight::{Flight, to_completion};
 use super::settings::{Grant, OAuthSettings};
-use super::store::{MemoryStore, TokenStore};
+use super::store::{MemoryTokens, TokenStore};
 use super::{agent::Agent, context::Context, credentials::spaced, demand::Demand, jwt::sha256, login::Login};
 use super::{machine, sign_in::sign_in, token::TokenClient, vault::Vault, web::Web};
 use crate::endpoint::{Endpoint, Outgoing};
@@ -74,7 +74,7 @@ impl OAuthBuilder {
 
         let idp = if let Grant::Enterprise(idp) = &settings.grant { Some(&idp.token_endpoint) } else { None };
         let trusted = settings.issuer.iter().chain(idp).filter_map(|url| Url::parse(url).ok()).collect();
-        let store = self.store.unwrap_or_else(|| Arc::new(MemoryStore::default()));
+        let store = self.store.unwrap_or_else(|| Arc::new(MemoryTokens::default()));
         let stores_tokens = matches!(settings.grant, Grant::AuthorizationCode | Grant::ClientCredentials);
         let context = Arc::new(Context {
             vault: Vault::new(store, store_key(&self.name, &shared.target.url, &settings), stores_tokens),

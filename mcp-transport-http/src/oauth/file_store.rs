@@ -20,13 +20,13 @@ const LOCK_POLL: Duration = Duration::from_millis(5);
 /// A file is replaced atomically, under a lock that the system releases if its holder dies. One that cannot be read is
 /// left alone. On Unix only the owner has access; on Windows the files inherit the folder's rules.
 #[derive(Debug)]
-pub struct FileStore {
+pub struct FileTokens {
     folder: PathBuf,
     /// Hundreds of servers that start at once should not start a thread each.
     reading: Mutex<()>,
 }
 
-impl FileStore {
+impl FileTokens {
     /// A store in `folder`, which is created when there is something to keep.
     pub fn new(folder: impl Into<PathBuf>) -> Self {
         Self { folder: folder.into(), reading: Mutex::default() }
@@ -46,7 +46,7 @@ impl FileStore {
 }
 
 #[async_trait]
-impl TokenStore for FileStore {
+impl TokenStore for FileTokens {
     async fn load(&self, key: &str) -> io::Result<Option<Credentials>> {
         let _turn = self.reading.lock().await;
         self.with_file(key, "json", read).await

@@ -1,14 +1,14 @@
 //! The client side of MCP's authorization specification, for Streamable HTTP and legacy SSE alike.
 //!
 //! ```
-//! use mcp_transport_http::oauth::{FileStore, Login, OAuth};
+//! use mcp_transport_http::oauth::{FileTokens, Login, OAuth};
 //! use mcp_transport_http::{Endpoint, StreamableHttp};
 //! use std::sync::Arc;
 //!
 //! # async fn send_the_user_to(url: &str) -> std::io::Result<String> { Ok(url.into()) }
 //! let login = Login::new("http://127.0.0.1:8765/callback", async |prompt| send_the_user_to(&prompt.url).await);
 //! let oauth = OAuth::builder("notes")
-//!     .store(Arc::new(FileStore::new("tokens")))
+//!     .store(Arc::new(FileTokens::new("tokens")))
 //!     .login(login)
 //!     .build(Endpoint::builder("https://notes.example.com/mcp"))?;
 //! let transport = StreamableHttp::new(oauth.endpoint());
@@ -41,9 +41,9 @@ mod web;
 
 pub use builder::{OAuth, OAuthBuilder};
 pub use credentials::Credentials;
-pub use file_store::FileStore;
+pub use file_store::FileTokens;
 pub use flight::tokens_saved;
 pub use login::{Login, Prompt};
 pub use settings::{Grant, IdentityProvider, OAuthSettings};
 pub use source::Source;
-pub use store::{MemoryStore, StoreLock, TokenStore};
+pub use store::{MemoryTokens, StoreLock, TokenStore};

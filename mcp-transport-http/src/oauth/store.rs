@@ -26,13 +26,13 @@ pub trait TokenStore: Send + Sync + 'static {
 
 /// A store that ends with the process.
 #[derive(Debug, Default)]
-pub struct MemoryStore {
+pub struct MemoryTokens {
     credentials: Lock<HashMap<String, Credentials>>,
     locks: Lock<HashMap<String, Arc<tokio::sync::Mutex<()>>>>,
 }
 
 #[async_trait]
-impl TokenStore for MemoryStore {
+impl TokenStore for MemoryTokens {
     async fn load(&self, key: &str) -> io::Result<Option<Credentials>> {
         Ok(self.credentials.lock().get(key).cloned())
     }

@@ -97,6 +97,6 @@ async fn a_token_is_for_one_url_under_one_name() {
     let (provider, folder) = signed_in(json!({})).await;
     let other_url = Endpoint::builder(&format!("{}?team=2", provider.url()));
     denied(work(&stored_in(&folder).build(other_url).unwrap()).await, "requires a sign-in");
-    let store = std::sync::Arc::new(mcp_transport_http::oauth::FileStore::new(folder.path()));
+    let store = std::sync::Arc::new(mcp_transport_http::oauth::FileTokens::new(folder.path()));
     denied(work(&at(&provider, OAuth::builder("other").store(store))).await, "requires a sign-in");
 }

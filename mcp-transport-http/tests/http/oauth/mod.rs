@@ -10,7 +10,7 @@ mod store;
 
 use crate::mock::{MODERN, NOT_RUN, Outcome, call, fails, start};
 use mcp_protocol::transport::{Connect, TransportErrorKind};
-use mcp_transport_http::oauth::{FileStore, OAuth, OAuthBuilder};
+use mcp_transport_http::oauth::{FileTokens, OAuth, OAuthBuilder};
 use mcp_transport_http::{Endpoint, StreamableHttp};
 use provider::Provider;
 use std::{path::Path, sync::Arc};
@@ -20,7 +20,7 @@ fn builder() -> OAuthBuilder {
 }
 
 fn stored_in(folder: impl AsRef<Path>) -> OAuthBuilder {
-    builder().store(Arc::new(FileStore::new(folder.as_ref())))
+    builder().store(Arc::new(FileTokens::new(folder.as_ref())))
 }
 
 fn at(provider: &Provider, builder: OAuthBuilder) -> OAuth {

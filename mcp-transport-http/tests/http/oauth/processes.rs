@@ -4,7 +4,7 @@ use super::store::file_in;
 use super::{at, signed_in, stored_in, work, work_at_once};
 use crate::mock::soon;
 use mcp_transport_http::Endpoint;
-use mcp_transport_http::oauth::{FileStore, TokenStore};
+use mcp_transport_http::oauth::{FileTokens, TokenStore};
 use serde_json::json;
 use std::process::{Child, Command, Stdio};
 use std::{env, path::Path, time::Duration};
@@ -43,7 +43,7 @@ async fn fifty_calls_from_two_processes_make_one_refresh() {
 #[tokio::test]
 async fn a_writer_that_is_killed_leaves_a_readable_store_and_no_lock() {
     if let Ok(folder) = env::var(FOLDER) {
-        let (store, (_, key)) = (FileStore::new(&folder), file_in(folder.as_ref()));
+        let (store, (_, key)) = (FileTokens::new(&folder), file_in(folder.as_ref()));
         let (_lock, credentials) = (store.lock(&key).await.unwrap(), store.load(&key).await.unwrap());
         // It ends by itself if the test does not get as far as killing it.
         return soon(async {
@@ -54,7 +54,7 @@ async fn a_writer_that_is_killed_leaves_a_readable_store_and_no_lock() {
         .await;
     }
     let (provider, folder) = signed_in(json!({})).await;
-    let (store, (path, key)) = (FileStore::new(folder.path()), file_in(folder.path()));
+    let (store, (path, key)) = (FileTokens::new(folder.path()), file_in(folder.path()));
     let credentials = store.load(&key).await.unwrap();
     for _ in 0..10 {
         let written = || path.metadata().unwrap().modified().unwrap();

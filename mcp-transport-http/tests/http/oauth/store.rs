@@ -2,7 +2,7 @@
 
 use super::{at, denied, signed_in, stored_in, work};
 use crate::mock::Server;
-use mcp_transport_http::oauth::{FileStore, TokenStore};
+use mcp_transport_http::oauth::{FileTokens, TokenStore};
 use serde_json::json;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -41,7 +41,7 @@ async fn a_file_that_cannot_be_read_is_named_and_left_alone() {
         denied(work(&oauth).await, words);
         denied(oauth.sign_in().await, words);
         denied(oauth.sign_out().await, words);
-        FileStore::new(folder.path()).save(&key, None).await.unwrap_err();
+        FileTokens::new(folder.path()).save(&key, None).await.unwrap_err();
         assert_eq!(fs::read_to_string(&path).unwrap(), text);
     }
 }
