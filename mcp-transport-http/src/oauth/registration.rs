@@ -2,7 +2,7 @@
 
 use super::credentials::{Registration, Terms, spaced};
 use super::error::{Result, denied, quote};
-use super::{context::Context, discovery::Provider, guard::Zone, web::text};
+use super::{context::Context, guard::Zone, provider::Provider, web::text};
 use crate::headers::JSON;
 use http::HeaderMap;
 use serde_json::json;

@@ -1,10 +1,9 @@
 //! Replaces a token with nobody present: from the store, by a refresh, or on a machine's identity.
 
 use super::credentials::{Record, Session, Token};
-use super::discovery::{discover, same_issuer};
 use super::error::{Result, denied};
 use super::token::{Failure, TokenClient};
-use super::{context::Context, demand::Demand, machine};
+use super::{context::Context, demand::Demand, discovery::discover, machine, provider::same_issuer};
 use mcp_protocol::transport::{TransportError, TransportErrorKind};
 
 /// Why a token is wanted.

@@ -137,17 +137,24 @@ impl OAuthSettings {
         if self.grant == Grant::ClientCredentials && !has_proof {
             return Err("the client_credentials grant needs oauth.client_secret or oauth.private_key".into());
         }
-        let provider =
-            if let Grant::Enterprise(provider) = &self.grant { Some(&provider.token_endpoint) } else { None };
         let urls = [
             ("client_metadata_url", self.client_metadata_url.as_ref()),
             ("redirect_uri", self.redirect_uri.as_ref()),
             ("issuer", self.issuer.as_ref()),
-            ("idp_token_endpoint", provider),
+            ("idp_token_endpoint", self.identity_provider().map(|idp| &idp.token_endpoint)),
         ];
         urls.into_iter().filter_map(|(name, url)| Some((name, url?))).try_for_each(|(name, url)| {
             Url::parse(url).map(drop).map_err(|error| format!("oauth.{name} is not a URL: {error}"))
         })
+    }
+
+    pub(super) fn identity_provider(&self) -> Option<&IdentityProvider> {
+        if let Grant::Enterprise(provider) = &self.grant { Some(provider) } else { None }
+    }
+
+    /// Whether they hold something that is meant for one authorization server, and must reach no other.
+    pub(super) fn has_credential(&self) -> bool {
+        self.client_id.is_some() || matches!(self.grant, Grant::JwtBearer(_))
     }
 
     pub(super) fn needs_person(&self) -> bool {

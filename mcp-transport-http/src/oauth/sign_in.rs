@@ -1,12 +1,12 @@
 //! The authorization code flow, in which a person signs in.
 
 use super::credentials::{Record, Registration, Session, Terms, spaced};
-use super::discovery::{Provider, discover};
 use super::error::{Result, denied, quote};
 use super::guard::is_confidential;
 use super::jwt::{base64url, random, sha256};
 use super::login::{Login, Prompt};
 use super::{context::Context, demand::Demand, flight::to_completion, registration, token::TokenClient, web::text};
+use super::{discovery::discover, provider::Provider};
 use std::sync::Arc;
 use url::Url;
 

@@ -10,6 +10,7 @@ pub type StoreLock = Box<dyn Send + Sync>;
 /// Keeps each server's [`Credentials`], as a keychain or a database might.
 ///
 /// A key stands for one server under one name. It is short, holds no secret, and is fit for a file name.
+/// An implementation needs [`#[async_trait]`](async_trait), which `mcp_protocol::transport` has.
 #[async_trait]
 pub trait TokenStore: Send + Sync + 'static {
     /// What is kept under `key`. What cannot be read is an error, so that it is not replaced.

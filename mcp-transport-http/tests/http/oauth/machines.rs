@@ -44,6 +44,10 @@ async fn a_secret_stays_out_of_errors_the_store_and_other_issuers() {
     provider.state().access.clear();
     provider.set(RESOURCE_METADATA, "authorization_servers", json!([successor.origin]));
     denied(run().await, "the configured client belongs to");
+    let oauth = at(&provider, stored_in(&folder).settings(with_secret()));
+    assert_eq!((oauth.sign_out().await.unwrap(), oauth.sign_out().await.unwrap()), (true, false));
+    denied(run().await, "the configured client belongs to");
+    denied(oauth.sign_in().await, "the configured client belongs to");
     assert_eq!(successor.grants(), [""; 0]);
 }
 
@@ -91,6 +95,25 @@ async fn a_workload_reads_its_jwt_anew_and_leaves_no_token_for_another() {
         provider.state().token_requests.iter().map(|form| &form["assertion"]).collect::<Vec<_>>(),
         ["one", "two"]
     );
+}
+
+#[tokio::test]
+async fn a_workloads_jwt_goes_to_another_issuer_only_if_that_is_configured() {
+    let (provider, successor, folder) =
+        (Provider::start().await, Provider::start().await, tempfile::tempdir().unwrap());
+    let mut settings = OAuthSettings::new(Grant::JwtBearer(Source::text("jwt-secret")));
+    let start = |settings: &OAuthSettings| at(&provider, stored_in(&folder).settings(settings.clone()));
+    let running = start(&settings);
+    work(&running).await.unwrap();
+    provider.state().access.clear();
+    provider.set(RESOURCE_METADATA, "authorization_servers", json!([successor.origin]));
+    denied(work(&running).await, "the configured JWT belongs to");
+    denied(work(&start(&settings)).await, "the configured JWT belongs to");
+    assert_eq!(successor.grants(), [""; 0]);
+
+    settings.issuer = Some(successor.origin.clone());
+    start(&settings).sign_in().await.unwrap();
+    assert_eq!(successor.state().token_requests[0]["assertion"], "jwt-secret");
 }
 
 #[tokio::test]

@@ -4,7 +4,7 @@ use super::provider::{ISSUER_METADATA, Provider};
 use super::{at, builder, denied, signed_in, stored_in, work, work_at_once};
 use crate::mock::soon;
 use mcp_transport_http::Endpoint;
-use mcp_transport_http::oauth::{Login, OAuthSettings};
+use mcp_transport_http::oauth::{Grant, Login, OAuthSettings};
 use serde_json::json;
 use tokio::sync::{mpsc, oneshot};
 
@@ -81,6 +81,25 @@ async fn a_scope_that_one_process_lacked_is_asked_for_by_the_next_sign_in() {
 }
 
 #[tokio::test]
+async fn each_step_up_keeps_the_scopes_before_it() {
+    let machine = OAuthSettings::new(Grant::ClientCredentials).client_id("robot").client_secret("the-secret");
+    for settings in [OAuthSettings::default(), machine] {
+        for (settings, first) in [(settings.clone(), "read"), (settings.scopes(["own"]), "own")] {
+            let provider = Provider::start().await;
+            let oauth = at(&provider, builder().settings(settings).login(provider.person()));
+            for scope in [first, "write", "admin", "write", first] {
+                provider.state().required_scope = Some(scope);
+                work(&oauth).await.unwrap();
+            }
+            let state = provider.state();
+            let asked: Vec<_> =
+                state.prompts.iter().chain(&state.token_requests).filter_map(|form| form.get("scope")).collect();
+            assert_eq!(asked, [first, &format!("{first} write"), &format!("admin {first} write")]);
+        }
+    }
+}
+
+#[tokio::test]
 async fn a_server_that_is_never_satisfied_gets_one_sign_in() {
     let provider = Provider::start().await;
     provider.state().refuses_every_token = true;
@@ -122,5 +141,6 @@ async fn signing_out_forgets_and_revokes() {
     let oauth = at(&provider, stored_in(&folder));
     assert_eq!((oauth.sign_out().await.unwrap(), oauth.sign_out().await.unwrap()), (true, false));
     assert!(provider.state().refresh.is_empty());
+    assert!(folder.path().read_dir().unwrap().all(|file| file.unwrap().path().extension().unwrap() == "lock"));
     denied(work(&at(&provider, stored_in(&folder))).await, "requires a sign-in");
 }
