@@ -29,11 +29,16 @@ impl Config {
     #[must_use]
     pub fn server(mut self, name: impl Into<String>, server: Server) -> Self {
         let name = name.into();
-        match self.servers.iter_mut().find(|(known, _)| *known == name) {
-            Some((_, known)) => *known = server,
+        match self.server_mut(&name) {
+            Some(known) => *known = server,
             None => self.servers.push((name, server)),
         }
         self
+    }
+
+    /// The server called `name`, to change what a file said of it.
+    pub fn server_mut(&mut self, name: &str) -> Option<&mut Server> {
+        self.servers.iter_mut().find(|(known, _)| known == name).map(|(_, server)| server)
     }
 
     /// Adds the servers of `later`. One whose name is taken replaces the earlier server whole, in its place, and a

@@ -35,7 +35,7 @@ impl ModelCall {
 
 impl Provider {
     /// The tool calls in a model's `message`: OpenAI's `choices[].message`, Anthropic's response, or Gemini's
-    /// `candidates[].content`.
+    /// `candidates[].content`. Given a whole response, it reads the first choice or candidate.
     ///
     /// ```
     /// use mcp_client::{ModelCall, Provider};
@@ -44,6 +44,8 @@ impl Provider {
     /// assert_eq!(Provider::Gemini.calls_in(&message), [ModelCall::new("", "fs__list", "{}")]);
     /// ```
     pub fn calls_in(self, message: &Value) -> Vec<ModelCall> {
+        let first = ["/choices/0/message", "/candidates/0/content"].iter().find_map(|path| message.pointer(path));
+        let message = first.unwrap_or(message);
         let items = |list: &str| message[list].as_array().into_iter().flatten();
         let call = |id: &Value, name: &Value, arguments: &Value| {
             let arguments = arguments.as_str().map_or_else(|| arguments.to_string(), str::to_owned);

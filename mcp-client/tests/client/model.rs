@@ -68,3 +68,16 @@ fn media_is_passed_on_where_it_can_be_and_described_where_not() {
         json!({ "functionResponse": { "name": "t", "response": { "output": "[1]" }, "parts": parts } })
     );
 }
+
+#[test]
+fn calls_are_found_in_a_whole_response_too() {
+    let message = json!({ "tool_calls": [{ "id": "1", "function": { "name": "t", "arguments": "{}" } }] });
+    let content = json!({ "parts": [{ "functionCall": { "id": "1", "name": "t", "args": {} } }] });
+    let responses = [
+        (Provider::OpenAi, json!({ "choices": [{ "message": message }] })),
+        (Provider::Gemini, json!({ "candidates": [{ "content": content }] })),
+    ];
+    for (provider, response) in responses {
+        assert_eq!(provider.calls_in(&response), [ModelCall::new("1", "t", "{}")]);
+    }
+}
