@@ -23,6 +23,11 @@ pub trait Authorizer: Send + Sync + 'static {
     /// A number that changes whenever the credentials do.
     fn epoch(&self) -> u64;
 
+    /// Whether it has got credentials that no request has carried yet.
+    async fn has_new_credentials(&self) -> bool {
+        false
+    }
+
     /// Whether a request is waiting for a person to sign in.
     fn awaits_person(&self) -> bool {
         false

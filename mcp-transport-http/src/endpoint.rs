@@ -94,6 +94,12 @@ pub(crate) struct Reply {
 }
 
 impl Endpoint {
+    /// Whether its authorizer has got credentials that no request has carried yet.
+    pub async fn has_new_credentials(&self) -> bool {
+        let Some(authorizer) = &self.0.authorizer else { return false };
+        authorizer.has_new_credentials().await
+    }
+
     /// Whether a request is waiting for a person to sign in.
     pub fn awaits_person(&self) -> bool {
         self.0.authorizer.as_ref().is_some_and(|authorizer| authorizer.awaits_person())

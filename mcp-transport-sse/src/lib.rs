@@ -41,6 +41,10 @@ impl Connect for Sse {
         "sse"
     }
 
+    async fn has_new_credentials(&self) -> bool {
+        self.endpoint.has_new_credentials().await
+    }
+
     fn awaits_person(&self) -> bool {
         self.endpoint.awaits_person()
     }

@@ -103,6 +103,10 @@ impl Link {
     async fn wait_for_session(&self) -> Result<Arc<Session>> {
         let mut standing = self.board.standing.subscribe();
         let attempts_before = standing.borrow().finished_attempts;
+        let needs_login = standing.borrow().status.state == State::NeedsLogin;
+        if needs_login && self.connectors[0].has_new_credentials().await {
+            self.board.update(|standing| standing.cools_at = Instant::now());
+        }
         let mut patience = Duration::MAX;
         loop {
             {

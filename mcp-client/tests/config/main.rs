@@ -6,6 +6,8 @@ mod entries;
 mod hub;
 #[cfg(feature = "oauth")]
 mod oauth;
+#[cfg(feature = "oauth")]
+mod protected;
 mod secrets;
 mod syntax;
 mod variables;

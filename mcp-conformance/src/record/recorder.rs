@@ -67,6 +67,10 @@ impl<C: Connect> Connect for Recorder<C> {
         self.inner.name()
     }
 
+    async fn has_new_credentials(&self) -> bool {
+        self.inner.has_new_credentials().await
+    }
+
     fn awaits_person(&self) -> bool {
         self.inner.awaits_person()
     }

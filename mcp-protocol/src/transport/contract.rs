@@ -16,6 +16,12 @@ pub trait Connect: Send + Sync + 'static {
         "custom"
     }
 
+    /// Whether it has got credentials that it has not yet tried, as after a sign-in elsewhere. If the server refused the
+    /// last ones, the client then connects again without a pause.
+    async fn has_new_credentials(&self) -> bool {
+        false
+    }
+
     /// Whether a request is waiting for a person, as during a sign-in. The client's default timeouts wait too.
     fn awaits_person(&self) -> bool {
         false
@@ -35,6 +41,10 @@ impl<C: Connect + ?Sized> Connect for std::sync::Arc<C> {
 
     fn name(&self) -> &'static str {
         (**self).name()
+    }
+
+    async fn has_new_credentials(&self) -> bool {
+        (**self).has_new_credentials().await
     }
 
     fn awaits_person(&self) -> bool {

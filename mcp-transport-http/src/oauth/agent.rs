@@ -10,7 +10,7 @@ use crate::headers::is_credential;
 use http::{HeaderMap, HeaderValue, StatusCode, header::AUTHORIZATION};
 use mcp_protocol::Lock;
 use mcp_protocol::transport::{TransportError, async_trait};
-use std::sync::Arc;
+use std::sync::{Arc, atomic::Ordering::Relaxed};
 
 /// A request that was refused this often gets no further token.
 const MAX_REFUSALS: u32 = 4;
@@ -34,6 +34,7 @@ impl Authorizer for Agent {
         let vault = &self.context.vault;
         vault.open().await;
         let Some(mut active) = vault.active() else { return Ok(()) };
+        active.is_tried.store(true, Relaxed);
         let token = &active.session.token;
         if self.context.should_renew(token) {
             match self.renew(Need { stale: Some(token.access_token.clone()), demand: None, is_futile: false }).await {
@@ -43,6 +44,7 @@ impl Authorizer for Agent {
                 Ok(_) => {}
             }
             let Some(renewed) = vault.active() else { return Ok(()) };
+            renewed.is_tried.store(true, Relaxed);
             active = renewed;
         }
         self.sign(&active, attempt, headers)
@@ -101,6 +103,11 @@ impl Authorizer for Agent {
         let Some(active) = self.context.vault.active() else { return Vec::new() };
         let token = &active.session.token;
         [&token.access_token].into_iter().chain(&token.refresh_token).cloned().collect()
+    }
+
+    async fn has_new_credentials(&self) -> bool {
+        let vault = &self.context.vault;
+        vault.reload().await.is_ok() && vault.active().is_some_and(|active| !active.is_tried.load(Relaxed))
     }
 
     fn awaits_person(&self) -> bool {

@@ -34,10 +34,8 @@ impl OAuth {
         }
         let (context, demand) = (self.agent.context.clone(), self.provoke().await?);
         if context.settings.needs_person() {
-            let login = context
-                .login
-                .clone()
-                .ok_or_else(|| denied("a person has to sign in, and there is no `Login` to ask them"))?;
+            let login =
+                context.login.clone().ok_or_else(|| denied("a person has to sign in, and no `Login` was given"))?;
             return self.agent.signing_in.join(sign_in(context, login, demand)).await;
         }
         to_completion(async move {

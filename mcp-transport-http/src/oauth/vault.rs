@@ -4,7 +4,7 @@ use super::credentials::{Credentials, Record, Session};
 use super::error::{Result, denied};
 use super::{dpop::ProofKey, store::StoreLock, store::TokenStore};
 use mcp_protocol::{Lock, transport::TransportError};
-use std::sync::atomic::{AtomicU64, Ordering::Acquire, Ordering::Release};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Acquire, Ordering::Release};
 use std::{io, sync::Arc};
 use tokio::sync::{Mutex, OnceCell};
 
@@ -31,6 +31,8 @@ struct Copies {
 pub(super) struct Active {
     pub(super) session: Session,
     pub(super) proof_key: Option<ProofKey>,
+    /// Whether a request has been made with it.
+    pub(super) is_tried: AtomicBool,
 }
 
 impl Vault {
@@ -98,7 +100,11 @@ impl Vault {
         if active.as_ref().map(|active| &active.session) != session {
             *active = session.map(|session| {
                 let proof_key = session.terms.dpop_key.as_deref().filter(|_| session.token.is_dpop);
-                Arc::new(Active { proof_key: proof_key.and_then(ProofKey::load), session: session.clone() })
+                Arc::new(Active {
+                    proof_key: proof_key.and_then(ProofKey::load),
+                    session: session.clone(),
+                    is_tried: false.into(),
+                })
             });
             self.epoch.fetch_add(1, Release);
         }

@@ -38,6 +38,10 @@ impl Connect for StreamableHttp {
         "http"
     }
 
+    async fn has_new_credentials(&self) -> bool {
+        self.endpoint.has_new_credentials().await
+    }
+
     fn awaits_person(&self) -> bool {
         self.endpoint.awaits_person()
     }
