@@ -62,8 +62,9 @@ impl Args {
 /// A process's first check of arguments compiles JSON Schema's own schema, which is most of a call's CPU time. This
 /// does it while the server starts.
 fn warm_up_checks() {
-    let nothing = Json::of(&Object::new());
-    std::thread::spawn(move || ToolSpec::from(Tool::new("", nothing.clone())).check_arguments(&nothing));
+    // An empty schema would be taken on trust.
+    let tool = ToolSpec::from(Tool::new("", serde_json::json!({"type": "object"})));
+    std::thread::spawn(move || tool.check_arguments(&Json::of(&Object::new())));
 }
 
 /// The blocks, and the structured content where no text stands for it.
