@@ -89,8 +89,8 @@ fn decode_as_everything(message: &Message) {
         Message::Response(response) => {
             each!(response.result(), CallToolResult, CompleteResult, DiscoverResult, GetPromptResult, InitializeResult);
             each!(response.result(), InputRequired, ReadResourceResult, Task, GetSkillResult, Json);
-            let _ = (response.result::<Page<Tool>>(), response.result::<Page<Prompt>>());
-            let _ = (response.result::<Page<Resource>>(), response.result::<Page<ResourceTemplate>>());
+            let _ = (Page::read::<Tool, _>(response, &drop), Page::read::<Prompt, _>(response, &drop));
+            let _ = (Page::read::<Resource, _>(response, &drop), Page::read::<ResourceTemplate, _>(response, &drop));
         }
         Message::Notification(notification) => {
             each!(notification.params(), Progress, LogMessage, Cancelled, ElicitRequest, SamplingRequest);

@@ -28,7 +28,7 @@ fn by_the_guard(bytes: &[u8], piece_size: usize, limit: usize) -> Option<Outcome
     for mut piece in bytes.chunks(piece_size).map(Bytes::copy_from_slice) {
         while let Some(event) = parser.parse(&mut piece).ok()? {
             assert!(event.data.len() <= limit);
-            events.push((event.name, String::from_utf8_lossy(&event.data).into()));
+            events.push((event.name.into(), String::from_utf8_lossy(&event.data).into()));
         }
     }
     Some(Outcome { events, last_id: parser.last_id().unwrap_or_default().into(), retry: parser.retry() })

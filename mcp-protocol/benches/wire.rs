@@ -4,8 +4,7 @@
 use bytes::Bytes;
 use criterion::{BenchmarkId, Criterion, Throughput, criterion_group, criterion_main};
 use futures::StreamExt;
-use mcp_protocol::Decode;
-use mcp_protocol::jsonrpc::Message;
+use mcp_protocol::jsonrpc::{Message, Response, ResponseError};
 use mcp_protocol::model::{CallToolResult, Page, Tool};
 use mcp_protocol::transport::{Limits, LineReader};
 use serde_json::{Value, json};
@@ -21,14 +20,14 @@ fn text_result(lines: usize) -> Value {
     json!({ "content": [{ "type": "text", "text": "a \"line\" of prose, déjà vu\n".repeat(lines) }] })
 }
 
-fn decode<T: Decode>(criterion: &mut Criterion, name: &str, result: &Value) {
+fn decode<T>(criterion: &mut Criterion, name: &str, result: &Value, read: fn(&Response) -> Result<T, ResponseError>) {
     let mut group = criterion.benchmark_group("decode");
     for (order, id_last) in [("id first", false), ("id last", true)] {
         let frame = response(result, id_last);
         group.throughput(Throughput::Bytes(frame.len() as u64));
         group.bench_function(BenchmarkId::new(name, order), |bencher| {
             bencher.iter(|| match Message::parse(frame.clone()) {
-                Some(Message::Response(response)) => response.result::<T>().unwrap(),
+                Some(Message::Response(response)) => read(&response).unwrap(),
                 other => panic!("not a response: {other:?}"),
             });
         });
@@ -37,9 +36,10 @@ fn decode<T: Decode>(criterion: &mut Criterion, name: &str, result: &Value) {
 
 fn decoding(criterion: &mut Criterion) {
     let tool = |n| json!({ "name": format!("tool{n}"), "inputSchema": { "type": "object", "required": ["query"] } });
-    decode::<CallToolResult>(criterion, "small text", &text_result(1));
-    decode::<CallToolResult>(criterion, "1 MiB of text", &text_result(36_000));
-    decode::<Page<Tool>>(criterion, "1,000 tools", &json!({ "tools": (0..1000).map(tool).collect::<Vec<_>>() }));
+    decode::<CallToolResult>(criterion, "small text", &text_result(1), Response::result);
+    decode::<CallToolResult>(criterion, "1 MiB of text", &text_result(36_000), Response::result);
+    let tools = json!({ "tools": (0..1000).map(tool).collect::<Vec<_>>() });
+    decode(criterion, "1,000 tools", &tools, |response| Page::read::<Tool, _>(response, &|tool| tool));
 }
 
 fn framing(criterion: &mut Criterion) {

@@ -5,7 +5,7 @@ use crate::net::RawBody;
 use async_compression::tokio::bufread::{BrotliDecoder, GzipDecoder, ZlibDecoder};
 use bytes::Bytes;
 use futures::{StreamExt, stream::BoxStream};
-use http::{HeaderMap, header::CONTENT_ENCODING};
+use http::HeaderValue;
 use mcp_protocol::excerpt;
 use mcp_protocol::transport::{TransportError, TransportErrorKind};
 use std::io;
@@ -22,8 +22,15 @@ pub(crate) enum Body {
 }
 
 impl Body {
-    pub(crate) fn new(raw: RawBody, headers: &HeaderMap) -> Self {
-        let Some(encoding) = headers.get(CONTENT_ENCODING) else { return Self::Plain(raw) };
+    pub(crate) fn new(raw: RawBody, encoding: Option<&HeaderValue>) -> Self {
+        match encoding {
+            Some(encoding) => Self::encoded(raw, encoding),
+            None => Self::Plain(raw),
+        }
+    }
+
+    #[inline(never)]
+    fn encoded(raw: RawBody, encoding: &HeaderValue) -> Self {
         match encoding.as_bytes().to_ascii_lowercase().as_slice() {
             b"gzip" | b"x-gzip" => {
                 let mut decoder = GzipDecoder::new(StreamReader::new(raw));

@@ -1,12 +1,12 @@
 //! One server's address and credentials, and the sending of one HTTP request to it.
 
 use crate::authorizer::{Attempt, Authorizer, Challenge};
-use crate::net::{Dialer, Pool, RawBody, Route, SendFailure};
+use crate::net::{Dialer, Head, Pool, RawBody, Route, SendFailure};
 use crate::{body::Body, buffer::Spare, cookies::Cookies, headers};
 use bytes::Bytes;
 use futures::future::BoxFuture;
 use http::header::{CONTENT_TYPE, LOCATION};
-use http::{HeaderMap, Method, Request, StatusCode, Uri};
+use http::{HeaderMap, Method, Request, StatusCode, Uri, response::Parts};
 use http_body_util::Full;
 use mcp_protocol::transport::{Limits, TransportError, TransportErrorKind};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -74,7 +74,9 @@ pub(crate) fn redacted(url: &Url) -> String {
 pub(crate) struct Outgoing<'a> {
     pub(crate) method: Method,
     pub(crate) target: &'a Arc<Target>,
-    /// Adds the protocol's own headers.
+    /// The headers to start from: the endpoint's, unless a session has added its own.
+    pub(crate) usual_headers: &'a HeaderMap,
+    /// Adds the rest of the protocol's headers.
     pub(crate) headers: &'a (dyn Fn(&mut HeaderMap) + Sync),
     pub(crate) body: &'a Bytes,
     pub(crate) unattended: bool,
@@ -86,6 +88,7 @@ pub(crate) struct Outgoing<'a> {
 pub(crate) struct Reply {
     pub(crate) status: StatusCode,
     pub(crate) headers: HeaderMap,
+    pub(crate) is_event_stream: bool,
     pub(crate) body: Body,
     /// Where it came from, after any redirect.
     pub(crate) target: Arc<Target>,
@@ -126,6 +129,7 @@ impl Endpoint {
             };
             let reply = self.send_once(outgoing, target, credentials).await?;
             if let Some(authorizer) = &self.0.authorizer
+                && (reply.credentials.is_some() || !reply.status.is_success())
                 && let Some(nonce) = reply.headers.get("dpop-nonce").and_then(|nonce| nonce.to_str().ok())
             {
                 authorizer.saw_nonce(nonce);
@@ -199,16 +203,16 @@ impl Endpoint {
             outgoing.delivered.store(true, Relaxed);
             match pool.in_turn(connection.send(self.request(outgoing, &target, credentials.as_deref()))).await {
                 Ok(response) => {
-                    let (head, body) = response.into_parts();
-                    cookies.store(&target.url, &head.headers);
-                    let body = Body::new(RawBody::new(body, &head, connection, pool.clone()), &head.headers);
-                    return Ok(Box::new(Reply {
-                        status: head.status,
-                        headers: head.headers,
-                        body,
-                        target,
-                        credentials,
-                    }));
+                    let (parts, body) = response.into_parts();
+                    let Head { content_type, encoding, sets_cookies, keep } = Head::of(&parts);
+                    if sets_cookies {
+                        cookies.store(&target.url, &parts.headers);
+                    }
+                    let body = Body::new(RawBody::new(body, keep, connection, pool.clone()), encoding);
+                    let is_event_stream =
+                        content_type.is_some_and(|kind| headers::is_media_type(kind.as_bytes(), headers::EVENT_STREAM));
+                    let Parts { status, headers, .. } = parts;
+                    return Ok(Box::new(Reply { status, headers, is_event_stream, body, target, credentials }));
                 }
                 Err(SendFailure { written: true, cause }) => {
                     let why = format!("the connection broke before the server answered: {cause}");
@@ -226,7 +230,7 @@ impl Endpoint {
         target: &Target,
         credentials: Option<&HeaderMap>,
     ) -> Request<Full<Bytes>> {
-        let mut headers = self.0.headers.clone();
+        let mut headers = outgoing.usual_headers.clone();
         if let Some(credentials) = credentials {
             headers.extend(credentials.clone());
         }
@@ -247,12 +251,6 @@ impl Reply {
     /// Where a redirect points.
     pub(crate) fn location(&self) -> Option<Url> {
         self.target.url.join(str::from_utf8(self.headers.get(LOCATION)?.as_bytes()).ok()?).ok()
-    }
-
-    pub(crate) fn is_event_stream(&self) -> bool {
-        self.headers
-            .get(CONTENT_TYPE)
-            .is_some_and(|kind| headers::is_media_type(kind.as_bytes(), headers::EVENT_STREAM))
     }
 }
 

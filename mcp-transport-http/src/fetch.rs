@@ -1,6 +1,6 @@
 //! Plain requests to other URLs, such as an authorization server's.
 
-use crate::net::{Dialer, Permit, RawBody, resolve};
+use crate::net::{Dialer, Head, Permit, RawBody, resolve};
 use crate::{body::Body, buffer::Spare};
 use bytes::Bytes;
 use http::{HeaderMap, Method, Request, Response};
@@ -38,7 +38,8 @@ impl Dialer {
         let broken = |why: &str| TransportError::new(TransportErrorKind::Interrupted, format!("{origin}: {why}"));
         let exchange = async {
             let (head, body) = connection.send(request).await.map_err(|failure| broken(&failure.cause))?.into_parts();
-            let mut body = Body::new(RawBody::new(body, &head, connection, Arc::default()), &head.headers);
+            let raw = RawBody::new(body, Duration::ZERO, connection, Arc::default());
+            let mut body = Body::new(raw, Head::of(&head).encoding);
             let body = body.collect(MAX_BYTES, &Spare::default()).await.map_err(|error| match error.kind() {
                 TransportErrorKind::Limit => broken("the response is larger than 1 MiB"),
                 _ => error,

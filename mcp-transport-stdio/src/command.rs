@@ -115,7 +115,10 @@ impl Stdio {
         let path = path.map_or(platform::DEFAULT_PATH.as_ref(), |(_, value)| value.as_os_str());
         let program = lookup::find(&self.command, path, &folder, !self.args.is_empty())?;
         let mut command = process::Command::new(&program);
-        command.args(&self.args).env_clear().envs(environment).current_dir(folder);
+        command.args(&self.args).env_clear().envs(environment);
+        if self.cwd.is_some() {
+            command.current_dir(folder);
+        }
         command.stdin(process::Stdio::piped()).stdout(process::Stdio::piped()).stderr(process::Stdio::piped());
         Connection::open(command, self.limits).map_err(|error| lookup::explain_refusal(&program, &error))
     }

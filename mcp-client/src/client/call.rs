@@ -1,36 +1,32 @@
 //! Calls a tool.
 
-use super::task::Started;
-use super::{Client, flight::Flight};
+use super::{Client, flight::Flight, send::read_into, task::Started};
 use crate::link::Outbound;
 use crate::operation::Options;
-use crate::{Error, ErrorKind, Operation, Result, ToolOutput, ToolSpec};
-use mcp_protocol::jsonrpc::RpcError;
+use crate::tool::Arguments;
+use crate::{Error, ErrorKind, Operation, Result, ToolOutput};
+use futures::future::BoxFuture;
+use mcp_protocol::jsonrpc::{Response, RpcError};
 use mcp_protocol::model::{CallToolResult, ResultType, ServerCapabilities, Task};
-use mcp_protocol::{Json, Object, method};
+use mcp_protocol::{Json, Object};
 use serde::Serialize;
 use std::{pin::pin, sync::Arc};
 
-/// A call, as a caller or a hub hands it over.
-#[derive(Clone)]
+/// A call that is ready to run.
 pub(crate) struct ToolCall {
-    pub(crate) name: Arc<str>,
-    pub(crate) arguments: Json,
-    /// The tool, if the caller has it at hand.
-    pub(crate) tool: Option<ToolSpec>,
+    flight: Flight,
+    outbound: Outbound,
     /// Whether a task is handed to the caller rather than waited for.
-    pub(crate) detach: bool,
+    detach: bool,
 }
 
 impl ToolCall {
-    /// `arguments` as the object that servers insist on. `()` and `null` are the empty one.
-    pub(crate) fn arguments(arguments: &impl Serialize) -> Result<Json> {
-        let invalid = |why| Error::new(ErrorKind::InvalidArguments, why);
-        match Json::new(arguments).map_err(|why| invalid(format!("the arguments are no JSON: {why}")))? {
-            json if json.is_object() => Ok(json),
-            json if json.is_null() => Ok(Json::of(&Object::new())),
-            _ => Err(invalid("the arguments must be a JSON object".into())),
-        }
+    #[inline]
+    pub(crate) async fn run(&mut self) -> Result<Started> {
+        let Self { flight, outbound, detach } = self;
+        let outcome = flight.guard(pin!(flight.call(outbound, *detach))).await;
+        outcome
+            .map_err(|error| flight.explain(error, format_args!("calling {}", outbound.name.as_deref().unwrap_or(""))))
     }
 }
 
@@ -39,18 +35,18 @@ impl Client {
     ///
     /// `arguments` is anything that serializes as an object, or `()`.
     pub fn call(&self, name: &str, arguments: impl Serialize) -> Operation<ToolOutput> {
-        self.call_operation(name, ToolCall::arguments(&arguments), false, Started::into_output)
+        self.call_operation(name, Arguments::new(&arguments), false, Started::into_output)
     }
 
     /// Calls the tool `name`, and if the server runs it as a task, returns the handle without waiting.
     pub fn start_call(&self, name: &str, arguments: impl Serialize) -> Operation<Started> {
-        self.call_operation(name, ToolCall::arguments(&arguments), true, Ok)
+        self.call_operation(name, Arguments::new(&arguments), true, Ok)
     }
 
     fn call_operation<T: 'static>(
         &self,
         name: &str,
-        arguments: Result<Json>,
+        arguments: Result<Arguments>,
         detach: bool,
         finish: fn(Started) -> Result<T>,
     ) -> Operation<T> {
@@ -58,54 +54,42 @@ impl Client {
         Operation::new(async move |options| {
             let arguments =
                 arguments.map_err(|error| client.link.context.explain(error, format_args!("calling {name}")))?;
-            finish(client.run_call(ToolCall { name, arguments, tool: None, detach }, options).await?)
+            let mut call = client.tool_call(Outbound::call(name, arguments, None), options, detach);
+            finish(call.run().await?)
         })
     }
 
-    pub(crate) async fn run_call(self, call: ToolCall, options: Options) -> Result<Started> {
-        let ToolCall { name, arguments, tool, detach } = call;
-        let flight = Flight::new(self.link, options);
-        let (name, arguments) = (Some(name), Some(arguments));
-        let mut outbound = Outbound {
-            method: method::CALL_TOOL.into(),
-            name,
-            arguments,
-            tool,
-            is_interactive: true,
-            ..Outbound::default()
-        };
-        let result = flight.guard(pin!(flight.call(&mut outbound, detach))).await;
-        result.map_err(|error| flight.explain(error, format_args!("calling {}", outbound.name.unwrap_or_default())))
+    pub(crate) fn tool_call(&self, outbound: Outbound, options: Options, detach: bool) -> ToolCall {
+        ToolCall { flight: Flight::new(self.link.clone(), options), outbound, detach }
     }
 }
 
 impl Flight {
+    #[inline]
     async fn call(&self, outbound: &mut Outbound, detach: bool) -> Result<Started> {
         if outbound.tool.as_ref().is_none_or(|tool| tool.execution.is_some()) && !self.prepare_at_once(outbound, detach)
         {
-            Box::pin(self.prepare(outbound, detach)).await?;
+            self.prepare(outbound, detach).await?;
         }
-        let mut may_relist = true;
-        let reply = loop {
-            match self.converse::<CallToolResult>(outbound).await {
-                Err(error) if is_header_mismatch(&error) && std::mem::take(&mut may_relist) => {
-                    let tools = Box::pin(self.list_tools(true)).await.map_err(|_| error)?;
-                    outbound.tool = outbound.name.as_deref().and_then(|name| tools.find(name)).cloned();
-                }
-                reply => break reply?,
-            }
-        };
-        let task: Task =
-            match (&reply.value.result_type, outbound.params.get("task").and(reply.value.extra.get("task"))) {
-                (Some(ResultType::Task), _) => reply.response.result()?,
-                (_, Some(legacy)) => legacy.decode().map_err(|why| Error::new(ErrorKind::Protocol, why))?,
-                _ => return Ok(Started::Done(ToolOutput::new(reply.value, outbound.tool.take()))),
+        let (mut result, mut may_relist) = (CallToolResult::default(), true);
+        let following = loop {
+            let outcome = self.converse(outbound, &mut read_into(&mut result)).await;
+            let mismatch = match outcome {
+                Ok(response) => match task_in(&result, response, outbound) {
+                    Some(task) => break Box::pin(self.follow_task(task?, outbound, detach)) as BoxFuture<_>,
+                    None => return Ok(Started::Done(ToolOutput::new(result, outbound.tool.take()))),
+                },
+                Err(error) if is_header_mismatch(&error) && std::mem::take(&mut may_relist) => error,
+                Err(error) => return Err(error),
             };
-        drop(reply);
-        Box::pin(self.follow_task(task, outbound, detach)).await
+            let tools = self.list_tools(true).await.map_err(|_| mismatch)?;
+            outbound.tool = outbound.name.as_deref().and_then(|name| tools.find(name)).cloned();
+        };
+        following.await
     }
 
     /// Finds the tool, on which the headers and a 2025-11-25 task depend. Returns `false` if that takes waiting.
+    #[inline(never)]
     fn prepare_at_once(&self, outbound: &mut Outbound, detach: bool) -> bool {
         let Some(session) = self.link.current() else { return false };
         let is_modern = session.version().is_modern();
@@ -124,17 +108,29 @@ impl Flight {
         true
     }
 
-    async fn prepare(&self, outbound: &mut Outbound, detach: bool) -> Result<()> {
-        let session = self.link.session().await?;
-        if !self.prepare_at_once(outbound, detach) {
-            // A server that cannot list its tools may still run them, and is not asked before every call.
-            if self.list_tools(false).await.is_err() {
-                session.tools.lock().get_or_insert_default();
+    #[cold]
+    fn prepare<'a>(&'a self, outbound: &'a mut Outbound, detach: bool) -> BoxFuture<'a, Result<()>> {
+        Box::pin(async move {
+            let session = self.link.session().await?;
+            if !self.prepare_at_once(outbound, detach) {
+                // A server that cannot list its tools may still run them, and is not asked before every call.
+                if self.list_tools(false).await.is_err() {
+                    session.tools.lock().get_or_insert_default();
+                }
+                self.prepare_at_once(outbound, detach);
             }
-            self.prepare_at_once(outbound, detach);
-        }
-        Ok(())
+            Ok(())
+        })
     }
+}
+
+/// The task that `call` became, if its `result` is not the tool's own.
+fn task_in(result: &CallToolResult, response: Response, call: &Outbound) -> Option<Result<Task>> {
+    if matches!(result.result_type, Some(ResultType::Task)) {
+        return Some(response.result().map_err(Error::from));
+    }
+    let legacy = call.params.get("task").and_then(|_| result.extra.get("task"))?;
+    Some(legacy.decode().map_err(|why| Error::new(ErrorKind::Protocol, why)))
 }
 
 fn runs_calls_as_tasks(offers: &ServerCapabilities) -> bool {

@@ -43,10 +43,6 @@ impl Client {
         self.link.info()
     }
 
-    pub(crate) fn settings(&self) -> &crate::Settings {
-        &self.link.context.settings
-    }
-
     /// Where the server stands now.
     pub fn status(&self) -> Status {
         self.link.status()

@@ -1,8 +1,10 @@
 //! Rounds of `input_required`: the server asks, and the request is sent again with the answers.
 
-use super::{flight::Flight, send::Reply};
+use super::flight::Flight;
+use super::send::{Reader, read_into};
 use crate::link::Outbound;
 use crate::{Asker, Error, ErrorKind, Handlers, Result};
+use futures::future::BoxFuture;
 use mcp_protocol::jsonrpc::{Response, RpcError};
 use mcp_protocol::model::{ElicitAction, ElicitRequest, InputRequest, InputRequired, Outcome, ResultType};
 use mcp_protocol::{Json, Object, ProtocolVersion, method};
@@ -14,34 +16,74 @@ const STATE: &str = "requestState";
 const EMPTY_ROUND_PAUSE: Duration = Duration::from_millis(100);
 
 impl Flight {
+    /// The final result of `outbound`.
+    pub(super) async fn fetch<T: Outcome + Send>(&self, mut outbound: Outbound) -> Result<T> {
+        let mut result = T::default();
+        self.converse_apart(&mut outbound, &mut read_into(&mut result)).await?;
+        Ok(result)
+    }
+
+    /// [`converse`](Self::converse) in an allocation of its own, which only a tool call is too hurried for.
+    pub(super) fn converse_apart<'a>(
+        &'a self,
+        outbound: &'a mut Outbound,
+        read: &'a mut Reader<'_>,
+    ) -> BoxFuture<'a, Result<Response>> {
+        Box::pin(self.converse(outbound, read))
+    }
+
     /// Sends `outbound` until its result is final, or for a tool call, a task.
-    pub(super) async fn converse<T: Outcome>(&self, outbound: &mut Outbound) -> Result<Reply<T>> {
+    pub(super) async fn converse(&self, outbound: &mut Outbound, read: &mut Reader<'_>) -> Result<Response> {
         let mut round = 0;
-        let may_ask = matches!(&*outbound.method, method::CALL_TOOL | method::GET_PROMPT | method::READ_RESOURCE);
-        let relay = self.options().relay.as_ref().filter(|_| may_ask);
-        relay.into_iter().flat_map(Object::iter).for_each(|(key, value)| outbound.params.insert(key, value.clone()));
+        if let Some(retry) = self.relay(outbound) {
+            retry.iter().for_each(|(key, value)| outbound.params.insert(key, value.clone()));
+        }
         loop {
-            let interim = match self.send::<T>(outbound).await {
-                Ok(reply) => match reply.value.result_type() {
-                    ResultType::Complete => return Ok(reply),
-                    ResultType::Task if outbound.is_tool_call() => return Ok(reply),
-                    ResultType::InputRequired if relay.is_some() => {
-                        return Err(Error::relaying(reply.response.result()?));
-                    }
-                    ResultType::InputRequired => Ok(reply.response),
-                    other => {
-                        return Err(Error::new(
-                            ErrorKind::Protocol,
-                            format!("unknown resultType {:?}", other.as_str()),
-                        ));
-                    }
-                },
-                Err(error) if may_ask && self.demands_pages(&error) => Err(error),
+            let next_round = match self.send(outbound, read).await {
+                Ok((response, ResultType::Complete)) => return Ok(response),
+                Ok((response, ResultType::Task)) if outbound.is_tool_call() => return Ok(response),
+                interim => self.next_round(outbound, interim, round),
+            };
+            next_round.await?;
+            round += 1;
+        }
+    }
+
+    /// What a proxy's own client answered, if questions about `outbound` are passed on to it.
+    fn relay(&self, outbound: &Outbound) -> Option<&Object> {
+        self.options().relay.as_ref().filter(|_| may_ask(outbound))
+    }
+
+    /// Gets `outbound` ready to be sent again, if `outcome` invites that.
+    #[cold]
+    fn next_round<'a>(
+        &'a self,
+        outbound: &'a mut Outbound,
+        outcome: Result<(Response, ResultType)>,
+        rounds_before: usize,
+    ) -> BoxFuture<'a, Result<()>> {
+        Box::pin(async move {
+            let interim = match outcome {
+                Ok((response, ResultType::InputRequired)) if self.relay(outbound).is_some() => {
+                    return Err(Error::relaying(response.result()?));
+                }
+                Ok((response, ResultType::InputRequired)) => Ok(response),
+                Ok((_, other)) => {
+                    return Err(Error::new(ErrorKind::Protocol, format!("unknown resultType {:?}", other.as_str())));
+                }
+                Err(error) if may_ask(outbound) && self.demands_pages(&error) => Err(error),
                 Err(error) => return Err(error),
             };
-            round += 1;
-            Box::pin(self.next_round(outbound, interim, round)).await?;
-        }
+            let most = self.context().settings.max_input_rounds;
+            if rounds_before >= most {
+                let error = Error::new(ErrorKind::Limit, format!("the server still wants input after {most} rounds"));
+                return Err(error.with_hint("raise max_input_rounds if that is expected"));
+            }
+            match interim {
+                Ok(response) => self.give_input(outbound, response.result()?).await,
+                Err(error) => self.visit_pages(outbound, error).await,
+            }
+        })
     }
 
     /// Only a 2025-11-25 server's own answer to the request is an invitation to send it again.
@@ -51,16 +93,7 @@ impl Flight {
             && self.link.info().is_some_and(|info| info.revision == ProtocolVersion::V2025_11_25)
     }
 
-    async fn next_round(&self, outbound: &mut Outbound, interim: Result<Response>, round: usize) -> Result<()> {
-        let most = self.context().settings.max_input_rounds;
-        if round > most {
-            let error = Error::new(ErrorKind::Limit, format!("the server still wants input after {most} rounds"));
-            return Err(error.with_hint("raise max_input_rounds if that is expected"));
-        }
-        let interim: InputRequired = match interim {
-            Ok(response) => response.result()?,
-            Err(error) => return self.visit_pages(outbound, error).await,
-        };
+    async fn give_input(&self, outbound: &mut Outbound, interim: InputRequired) -> Result<()> {
         outbound.params.remove(ANSWERS);
         outbound.params.remove(STATE);
         match (interim.input_requests.filter(|questions| !questions.is_empty()), &interim.request_state) {
@@ -114,6 +147,10 @@ impl Flight {
     fn asker(&self, call: &Option<Arc<str>>) -> Asker {
         Asker { server: self.context().name.clone(), call: call.clone() }
     }
+}
+
+fn may_ask(outbound: &Outbound) -> bool {
+    matches!(&*outbound.method, method::CALL_TOOL | method::GET_PROMPT | method::READ_RESOURCE)
 }
 
 /// Whether `outbound` was sent again with answers, so that its result must not be cached.

@@ -1,7 +1,8 @@
 //! The requests that are one question and one answer.
 
-use super::{Client, input::took_input, list::is_unknown_method};
+use super::{Client, input::took_input, list::is_unknown_method, send::read_into};
 use crate::link::{Freshness, Outbound};
+use crate::tool::Arguments;
 use crate::{Error, ErrorKind, Operation, Result};
 use mcp_protocol::model::{
     CompleteResult, Completion, GetPromptResult, LogLevel, Outcome, ReadResourceResult, Reference,
@@ -21,11 +22,12 @@ impl Client {
                     return Ok(cached);
                 }
                 let mut outbound = Outbound::read(method::READ_RESOURCE, Object::new().with("uri", &uri)).interactive();
-                let reply = flight.converse::<ReadResourceResult>(&mut outbound).await?;
-                let ttl_ms = reply.value.ttl_ms.filter(|_| !took_input(&outbound));
-                let freshness = Freshness::new(ttl_ms, reply.value.cache_scope.as_ref(), reply.response.frame().len());
-                session.cache.put(access, &reply.value, freshness);
-                Ok(reply.value)
+                let mut read = ReadResourceResult::default();
+                let response = flight.converse_apart(&mut outbound, &mut read_into(&mut read)).await?;
+                let ttl_ms = read.ttl_ms.filter(|_| !took_input(&outbound));
+                let freshness = Freshness::new(ttl_ms, read.cache_scope.as_ref(), response.frame().len());
+                session.cache.put(access, &read, freshness);
+                Ok(read)
             })
         })
     }
@@ -59,9 +61,9 @@ impl Client {
                 {
                     return Ok(Completion::default());
                 }
-                match flight.converse::<CompleteResult>(&mut Outbound::read(method::COMPLETE, params)).await {
+                match flight.fetch::<CompleteResult>(Outbound::read(method::COMPLETE, params)).await {
                     Err(error) if is_unknown_method(&error) => Ok(Completion::default()),
-                    reply => Ok(reply?.value.completion),
+                    result => Ok(result?.completion),
                 }
             })
         })
@@ -73,11 +75,7 @@ impl Client {
             Box::pin(async move {
                 let is_modern = flight.link.session().await?.version().is_modern();
                 let outbound = Outbound::read(if is_modern { method::DISCOVER } else { method::PING }, Object::new());
-                flight
-                    .send::<Json>(&outbound)
-                    .await
-                    .map(drop)
-                    .or_else(|error| is_unknown_method(&error).then_some(()).ok_or(error))
+                flight.tell(outbound).await.or_else(|error| is_unknown_method(&error).then_some(()).ok_or(error))
             })
         })
     }
@@ -88,7 +86,7 @@ impl Client {
             Box::pin(async move {
                 *flight.context().log_level.lock() = Some(level);
                 match flight.link.session().await?.log_level_request() {
-                    Some(outbound) => flight.send::<Json>(&outbound).await.map(drop),
+                    Some(outbound) => flight.tell(outbound).await,
                     None => Ok(()),
                 }
             })
@@ -107,12 +105,11 @@ impl Client {
     /// Sends a request that has no method of its own here, and returns its result. Like a tool call, it is never sent
     /// again once it may have run. `params` is anything that serializes as an object, or `()`.
     pub fn request(&self, method: &str, params: impl Serialize) -> Operation<Json> {
-        let (method, params) = (method.to_owned(), super::ToolCall::arguments(&params));
+        let (method, params) = (method.to_owned(), Arguments::new(&params));
         let client = self.clone();
         Operation::new(async move |mut options| {
             let action = format!("sending {method}");
-            let mut params: Object =
-                params.map_err(|error| client.link.context.explain(error, &action))?.to().unwrap_or_default();
+            let mut params: Object = params.map_err(|error| client.link.context.explain(error, &action))?.members();
             for (key, value) in params.remove("_meta").and_then(|meta| meta.to::<Object>().ok()).unwrap_or_default() {
                 options.rare().meta.insert(&key, value);
             }
@@ -120,13 +117,13 @@ impl Client {
         })
     }
 
-    pub(super) fn fetch<T: Outcome + Send + 'static>(&self, action: String, mut outbound: Outbound) -> Operation<T> {
-        self.operation(action, |flight| Box::pin(async move { Ok(flight.converse(&mut outbound).await?.value) }))
+    pub(super) fn fetch<T: Outcome + Send + 'static>(&self, action: String, outbound: Outbound) -> Operation<T> {
+        self.operation(action, |flight| Box::pin(flight.fetch(outbound)))
     }
 
     /// A request whose result says nothing.
     pub(super) fn command(&self, action: String, outbound: Outbound) -> Operation<()> {
-        self.operation(action, |flight| Box::pin(async move { flight.send::<Json>(&outbound).await.map(drop) }))
+        self.operation(action, |flight| flight.tell(outbound))
     }
 }
 

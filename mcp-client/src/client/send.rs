@@ -4,11 +4,11 @@ use super::flight::Flight;
 use crate::backoff::{after, backoff};
 use crate::link::{Outbound, Questions, Session, on_notification};
 use crate::{Error, ErrorKind, Repeat, Result, ToolSpec};
-use futures::StreamExt;
-use mcp_protocol::jsonrpc::{Message, Notification, Response};
-use mcp_protocol::method;
-use mcp_protocol::model::{LogMessage, Outcome};
+use futures::{StreamExt, future::BoxFuture};
+use mcp_protocol::jsonrpc::{Message, Notification, Response, ResponseError};
+use mcp_protocol::model::{LogMessage, Outcome, ResultType};
 use mcp_protocol::transport::{TransportError, TransportErrorKind};
+use mcp_protocol::{Json, method};
 use std::sync::{Arc, atomic::Ordering::Relaxed};
 use std::time::Duration;
 use tokio::time::{Instant, sleep};
@@ -18,15 +18,27 @@ const MOST_TRIES: u32 = 4;
 /// The same, for a server that asks for pauses.
 const MOST_THROTTLED_TRIES: u32 = 6;
 
-/// A decoded result, with where it came from.
-pub(super) struct Reply<T> {
-    pub(super) value: T,
-    pub(super) response: Response,
-    pub(super) session: Arc<Session>,
+/// Decodes a response into a place of the caller's, and says whether it is final. The loops that send requests are
+/// long, and this keeps them from being compiled once for each type of result.
+pub(super) type Reader<'a> = dyn FnMut(&Response) -> Result<ResultType, ResponseError> + Send + 'a;
+
+/// A reader that leaves the result in `place`.
+pub(super) fn read_into<T: Outcome + Send>(
+    place: &mut T,
+) -> impl FnMut(&Response) -> Result<ResultType, ResponseError> {
+    |response| {
+        *place = response.result()?;
+        Ok(place.result_type())
+    }
 }
 
 impl Flight {
-    pub(super) async fn send<T: Outcome>(&self, outbound: &Outbound) -> Result<Reply<T>> {
+    /// Sends a request whose result says nothing.
+    pub(super) fn tell(&self, outbound: Outbound) -> BoxFuture<'_, Result<()>> {
+        Box::pin(async move { self.send(&outbound, &mut read_into(&mut Json::default())).await.map(drop) })
+    }
+
+    pub(super) async fn send(&self, outbound: &Outbound, read: &mut Reader<'_>) -> Result<(Response, ResultType)> {
         let mut tries = 0;
         loop {
             let session = self.link.session().await?;
@@ -46,13 +58,13 @@ impl Flight {
                     if outbound.is_interactive && !session.was_useful.load(Relaxed) {
                         session.was_useful.store(true, Relaxed);
                     }
-                    let value = response.result().map_err(Error::from).map_err(|error| {
+                    let result_type = read(&response).map_err(Error::from).map_err(|error| {
                         // The codes that mean a refusal were free for a tool's own use before 2026-07-28.
                         let may_have_run = error.may_have_run() || !session.version().is_modern();
                         settle(may_have_run);
                         error.with_may_have_run(may_have_run)
                     })?;
-                    return Ok(Reply { value, response, session });
+                    return Ok((response, result_type));
                 }
                 Err(error) => {
                     settle(error.may_have_run());
@@ -82,13 +94,8 @@ impl Flight {
                 }
                 Message::Notification(notification) => self.on_notification(session, notification),
                 Message::Request(request) => {
-                    questions.answer(
-                        session,
-                        request,
-                        outbound.name.clone(),
-                        self.options().handlers.as_ref(),
-                        self.pauses().clone(),
-                    );
+                    let (call, handlers) = (outbound.name.clone(), self.options().handlers.as_ref());
+                    questions.answer(session, request, call, handlers, self.pauses().clone());
                 }
             }
             // A flood of messages must not keep the timeout from being seen.
@@ -96,6 +103,7 @@ impl Flight {
         }
     }
 
+    #[inline(never)]
     fn on_notification(&self, session: &Session, notification: Notification) {
         if notification.method() == method::PROGRESS {
             self.progress();

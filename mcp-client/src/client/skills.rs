@@ -23,8 +23,8 @@ impl Client {
                 if !flight.link.session().await?.offers(|offers| offers.has_extension(meta::SKILLS_EXTENSION)) {
                     return Err(Error::new(ErrorKind::Unsupported, "the server offers no skills"));
                 }
-                let mut outbound = Outbound::read(method::GET_SKILL, Object::new().with("uri", &uri));
-                Ok(flight.converse::<GetSkillResult>(&mut outbound).await?.value.skill)
+                let outbound = Outbound::read(method::GET_SKILL, Object::new().with("uri", &uri));
+                Ok(flight.fetch::<GetSkillResult>(outbound).await?.skill)
             })
         })
     }

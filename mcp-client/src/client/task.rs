@@ -84,7 +84,7 @@ impl Client {
         self.operation(format!("waiting for task {}", handle.id), |flight| {
             Box::pin(async move {
                 flight.may_have_run.store(true, Relaxed);
-                let task = flight.converse(&mut about(method::GET_TASK, &handle.id)).await?.value;
+                let task = flight.fetch(about(method::GET_TASK, &handle.id)).await?;
                 flight.wait_for(task, &Some(handle.tool.into()), CancelOnDrop(None)).await.map(ToolOutput::from)
             })
         })
@@ -133,17 +133,17 @@ impl Flight {
                 (TaskStatus::Cancelled, ..) => return Err(stopped("was cancelled")),
                 // This waits for the end, and carries the task's questions meanwhile.
                 (TaskStatus::Completed | TaskStatus::Failed | TaskStatus::InputRequired, ..) if !is_modern => {
-                    let mut outbound = Outbound { name: tool.clone(), ..about(method::TASK_RESULT, &id).interactive() };
-                    let mut waiting = std::pin::pin!(self.converse(&mut outbound));
+                    let outbound = Outbound { name: tool.clone(), ..about(method::TASK_RESULT, &id).interactive() };
+                    let mut waiting = std::pin::pin!(self.fetch(outbound));
                     // As with polling, only the total timeout ends the wait.
-                    let reply = loop {
+                    let result = loop {
                         self.progress();
-                        if let Ok(reply) = timeout(self.longest_pause(), waiting.as_mut()).await {
-                            break reply?;
+                        if let Ok(result) = timeout(self.longest_pause(), waiting.as_mut()).await {
+                            break result?;
                         }
                     };
                     abandoned.0 = None;
-                    return Ok(reply.value);
+                    return Ok(result);
                 }
                 (TaskStatus::Completed, Some(result), _) => {
                     return result.decode().map_err(|why| Error::new(ErrorKind::Protocol, why));
@@ -158,7 +158,7 @@ impl Flight {
                     if !new.is_empty() {
                         let answers = self.answer_all(new, tool).await?;
                         let params = Object::new().with("taskId", &id).with("inputResponses", &answers);
-                        self.converse::<Object>(&mut Outbound::read(method::UPDATE_TASK, params)).await?;
+                        self.fetch::<Object>(Outbound::read(method::UPDATE_TASK, params)).await?;
                     }
                     let pause =
                         task.poll_interval_ms.or(task.poll_interval).unwrap_or(DEFAULT_POLL_MS).max(SHORTEST_POLL_MS);
@@ -174,13 +174,13 @@ impl Flight {
     /// A server that is briefly out of reach is no reason to give up its task. The idle timeout bounds the tries.
     async fn poll(&self, id: &str) -> Result<Task> {
         loop {
-            match self.converse(&mut about(method::GET_TASK, id)).await {
+            match self.fetch(about(method::GET_TASK, id)).await {
                 Err(error)
                     if error.kind() == ErrorKind::Unreachable && error.http_status().is_none_or(|it| it >= 500) =>
                 {
                     sleep(Duration::from_secs(1)).await;
                 }
-                reply => return Ok(reply?.value),
+                outcome => return outcome,
             }
         }
     }

@@ -146,7 +146,9 @@ impl Connection {
         let (client, (released, unused)) = (self.client.clone(), oneshot::channel());
         *self.released.lock() = Some(released);
         drop(self);
-        let _ = timeout(grace, unused).await;
+        if !grace.is_zero() {
+            let _ = timeout(grace, unused).await;
+        }
         client.close().await;
     }
 }

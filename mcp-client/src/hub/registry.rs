@@ -2,7 +2,7 @@
 
 use super::connection::Bulletin;
 use super::member::Member;
-use super::naming::{Claimant, Ledger};
+use super::naming::{Claimant, Ledger, could_expose};
 use super::{Catalog, Exposed};
 use crate::{Error, ErrorKind, Result, ToolSpec};
 use mcp_protocol::Lock;
@@ -30,6 +30,8 @@ struct Table {
     catalog: Catalog,
     /// In step with `catalog`.
     routes: Vec<Route>,
+    /// The members whose tools are not known yet.
+    starting: Vec<Arc<Member>>,
 }
 
 /// Where a call goes.
@@ -60,11 +62,15 @@ impl Registry {
 
     pub(super) fn route(&self, name: &str) -> Option<Route> {
         let table = &self.current().table;
-        table.routes.get(table.catalog.position(name)?).cloned()
+        // If a server that is still starting has this name too, the call must not go to whichever was up first.
+        let is_in_doubt = table.starting.iter().any(|member| could_expose(&member.head, name));
+        table.routes.get(table.catalog.position(name)?).filter(|_| !is_in_doubt).cloned()
     }
 
     fn current(&self) -> MutexGuard<'_, State> {
         let mut state = self.state.lock();
+        // Before the edition is read, since a member raises that as it settles.
+        state.table.starting.retain(|member| !member.is_settled());
         let edition = self.bulletin.edition.load(SeqCst);
         if state.table.edition != edition {
             state.rebuild(edition);
@@ -78,7 +84,7 @@ impl Registry {
         state.check_open()?;
         let outcome = change(&mut state.members);
         // The old table would keep a member that has left from being released.
-        state.table.routes = Vec::new();
+        (state.table.routes, state.table.starting) = Default::default();
         self.bulletin.edition.fetch_add(1, SeqCst);
         self.bulletin.news.notify_waiters();
         Ok(outcome)
@@ -105,6 +111,7 @@ impl State {
 
     #[cold]
     fn rebuild(&mut self, edition: u64) {
+        let starting = self.members.iter().filter(|member| !member.is_settled()).cloned().collect();
         let mut routes = Vec::new();
         for member in self.members.iter().filter(|_| !self.is_closed) {
             let listing = member.listing();
@@ -119,6 +126,6 @@ impl State {
         let expose =
             |(name, route): (_, &Route)| Exposed { name, server: route.member.name.clone(), item: route.tool.clone() };
         let catalog = self.tool_names.assign(&claimants).into_iter().zip(&routes).map(expose).collect();
-        self.table = Table { edition, catalog, routes };
+        self.table = Table { edition, catalog, routes, starting };
     }
 }

@@ -3,14 +3,14 @@
 use super::{Pauses, Session};
 use crate::{Asker, EventKind, Handlers};
 use futures::StreamExt;
-use futures::future::{Either, FutureExt, select};
+use futures::future::{Either, select};
 use mcp_protocol::jsonrpc::{Message, Notification, Request, Response, RpcError};
 use mcp_protocol::model::{Cancelled, LogMessage, ResourceUpdated};
 use mcp_protocol::transport::Incoming;
 use mcp_protocol::{Json, Object, meta, method};
-use std::panic::AssertUnwindSafe;
-use std::pin::pin;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Weak};
+use std::{future::poll_fn, pin::pin, task::Poll};
 use tokio::sync::oneshot;
 
 /// Questions beyond this many at once are ignored, so that a flood of them cannot use up memory.
@@ -154,10 +154,12 @@ async fn respond(
     withdrawn: oneshot::Receiver<()>,
 ) -> Response {
     let failed = |why: &str| RpcError::new(RpcError::INTERNAL_ERROR, why);
-    let answer = AssertUnwindSafe(answer)
-        .catch_unwind()
-        .map(|answer| answer.unwrap_or_else(|_| Err(failed("the handler failed"))));
-    let answer = match select(pin!(answer), withdrawn).await {
+    let mut answer = pin!(answer);
+    let answer = poll_fn(|cx| {
+        let polled = catch_unwind(AssertUnwindSafe(|| answer.as_mut().poll(cx)));
+        polled.unwrap_or_else(|_| Poll::Ready(Err(failed("the handler failed"))))
+    });
+    let answer = match select(answer, withdrawn).await {
         Either::Left((answer, _)) => answer,
         Either::Right((Ok(()), answer)) => answer.await,
         Either::Right((Err(_), _)) => Err(failed("the request that this belongs to was cancelled")),

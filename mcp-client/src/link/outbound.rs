@@ -1,6 +1,7 @@
 //! Writes a request for either era.
 
 use crate::operation::RareOptions;
+use crate::tool::Arguments;
 use crate::{Handlers, Host, ToolSpec};
 use mcp_protocol::jsonrpc::{Request, RequestId};
 use mcp_protocol::model::LogLevel;
@@ -9,13 +10,13 @@ use mcp_protocol::{Json, Object, ProtocolVersion, meta, method};
 use std::{borrow::Cow, sync::Arc};
 
 /// A request before it has an id or a revision. It can be sent more than once.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Outbound {
     pub(crate) method: Cow<'static, str>,
     /// The tool, prompt, resource or task that it is about.
     pub(crate) name: Option<Arc<str>>,
     /// For a tool call, whose `name` and `arguments` are written from here without passing through `params`.
-    pub(crate) arguments: Option<Json>,
+    pub(crate) arguments: Option<Arguments>,
     pub(crate) tool: Option<ToolSpec>,
     pub(crate) params: Object,
     /// The server may report progress and ask questions about it.
@@ -33,6 +34,12 @@ impl Outbound {
     pub(crate) fn write(method: impl Into<Cow<'static, str>>, params: Object) -> Self {
         let method = method.into();
         Self { name: Call::name_in(&method, &params), method, params, ..Self::default() }
+    }
+
+    /// A call of the tool `name`, which the caller may have at hand.
+    pub(crate) fn call(name: Arc<str>, arguments: Arguments, tool: Option<ToolSpec>) -> Self {
+        let (method, name, arguments) = (method::CALL_TOOL.into(), Some(name), Some(arguments));
+        Self { method, name, arguments, tool, is_interactive: true, ..Self::default() }
     }
 
     pub(crate) fn interactive(self) -> Self {

@@ -74,11 +74,11 @@ pub(super) fn expected<'a>(mirrors: &'a [Mirror], arguments: &Json) -> Vec<(&'a 
     if mirrors.is_empty() {
         return Vec::new();
     }
-    let arguments: Object = arguments.to().unwrap_or_default();
+    let arguments: Object = arguments.decode().unwrap_or_default();
     let header = |mirror: &Mirror| {
         let (first, rest) = mirror.path.split_first()?;
         let value =
-            rest.iter().try_fold(arguments.get(first)?.clone(), |at, key| at.to::<Object>().ok()?.remove(key))?;
+            rest.iter().try_fold(arguments.get(first)?.clone(), |at, key| at.decode::<Object>().ok()?.remove(key))?;
         match value.to().ok()? {
             Value::String(text) => Some(text),
             Value::Bool(_) | Value::Number(_) => Some(value.as_str().trim_end_matches(".0").to_owned()),

@@ -1,7 +1,7 @@
 //! A listed tool, with what is worked out from its schemas.
 
+use super::Arguments;
 use super::headers::{self, Mirror};
-use crate::SetAside;
 use mcp_protocol::{Json, model::Tool};
 use std::sync::{Arc, OnceLock};
 use std::{fmt, ops::Deref};
@@ -21,11 +21,11 @@ struct Inner {
 }
 
 impl ToolSpec {
-    /// Fails, with the reason, if `mirrors_headers` is set and the tool asks for headers that it may not.
-    pub(crate) fn listed(tool: Tool, mirrors_headers: bool) -> Result<Self, SetAside> {
+    /// Fails, with its name and the reason, if `mirrors_headers` is set and the tool asks for headers that it may not.
+    pub(crate) fn listed(tool: Tool, mirrors_headers: bool) -> Result<Self, (String, String)> {
         match tool.input_schema.as_ref().filter(|_| mirrors_headers).map(headers::find).transpose() {
             Ok(mirrors) => Ok(Self::with_mirrors(tool, mirrors.unwrap_or_default())),
-            Err(reason) => Err(SetAside::new(&tool.name, reason)),
+            Err(reason) => Err((tool.name, reason)),
         }
     }
 
@@ -42,8 +42,8 @@ impl ToolSpec {
     }
 
     /// The `Mcp-Param-*` names and values for a call with `arguments`.
-    pub(crate) fn headers(&self, arguments: &Json) -> Vec<(String, String)> {
-        headers::values(&self.0.mirrors, arguments)
+    pub(crate) fn headers(&self, arguments: &Arguments) -> Vec<(String, String)> {
+        if self.0.mirrors.is_empty() { Vec::new() } else { headers::values(&self.0.mirrors, &arguments.json()) }
     }
 
     /// Each `Mcp-Param-*` name that the schema asks for, with the value that it must have in a call with `arguments`.

@@ -9,6 +9,12 @@ use serde::de::DeserializeOwned;
 /// plainly means, so a well-behaved server pays nothing. To read a type of your own strictly, implement the trait
 /// with no methods.
 pub trait Decode: DeserializeOwned {
+    /// The strict pass. The types of this crate repeat it, so that it is compiled here once, and not in every user.
+    #[doc(hidden)]
+    fn from_json(text: &str) -> serde_json::Result<Self> {
+        serde_json::from_str(text)
+    }
+
     /// Reads a value that serde refused, such as `"5"` for a number or `[]` for an empty object.
     fn salvage(_json: &Json) -> Option<Self> {
         None
@@ -17,17 +23,27 @@ pub trait Decode: DeserializeOwned {
 
 /// Reads `text` as `T`. The error is that of the strict pass, which says where the value went wrong.
 pub(crate) fn decode<T: Decode>(text: &str) -> serde_json::Result<T> {
-    serde_json::from_str(text).or_else(|error| {
-        // Parsing as `Json` also repairs lone surrogates.
-        let Ok(json) = text.parse::<Json>() else { return Err(error) };
-        json.to().ok().or_else(|| T::salvage(&json)).ok_or(error)
-    })
+    T::from_json(text).or_else(|error| forgive(text).ok_or(error))
+}
+
+#[cold]
+fn forgive<T: Decode>(text: &str) -> Option<T> {
+    // Parsing as `Json` also repairs lone surrogates.
+    let json: Json = text.parse().ok()?;
+    T::from_json(json.as_str()).ok().or_else(|| T::salvage(&json))
 }
 
 impl Json {
     /// Reads the value as `T`, [leniently](Decode).
     pub fn decode<T: Decode>(&self) -> serde_json::Result<T> {
         decode(self.as_str())
+    }
+
+    /// The value as a list. A lone item reads as a list of one, and `null` items are skipped.
+    pub(crate) fn items(&self) -> Vec<Self> {
+        let mut items = self.to().unwrap_or_else(|_| vec![self.clone()]);
+        items.retain(|item: &Self| !item.is_null() && !self.is_empty_collection());
+        items
     }
 
     fn unquoted(&self) -> &str {
@@ -41,11 +57,15 @@ impl Json {
     }
 }
 
-impl Decode for Json {}
+impl Decode for Json {
+    compiled_here!();
+}
 
 impl Decode for serde_json::Value {}
 
 impl Decode for String {
+    compiled_here!();
+
     fn salvage(json: &Json) -> Option<Self> {
         json.as_str().parse::<f64>().ok().map(|_| json.to_string())
     }
@@ -81,6 +101,8 @@ impl Decode for u64 {
 }
 
 impl Decode for Object {
+    compiled_here!();
+
     fn salvage(json: &Json) -> Option<Self> {
         (json.is_null() || json.is_empty_collection()).then(Self::new)
     }
@@ -93,18 +115,17 @@ impl<T: Decode> Decode for Option<T> {
 }
 
 impl<T: Decode> Decode for Box<T> {
+    fn from_json(text: &str) -> serde_json::Result<Self> {
+        T::from_json(text).map(Box::new)
+    }
+
     fn salvage(json: &Json) -> Option<Self> {
         T::salvage(json).map(Box::new)
     }
 }
 
 impl<T: Decode> Decode for Vec<T> {
-    /// A lone item reads as a list of one, and `null` items are skipped.
     fn salvage(json: &Json) -> Option<Self> {
-        if json.is_null() || json.is_empty_collection() {
-            return Some(Vec::new());
-        }
-        let items = json.to::<Vec<Json>>().unwrap_or_else(|_| vec![json.clone()]);
-        items.iter().filter(|item| !item.is_null()).map(|item| item.decode().ok()).collect()
+        json.items().iter().map(|item| item.decode().ok()).collect()
     }
 }

@@ -12,5 +12,5 @@ pub use decode::Decode;
 pub(crate) use decode::decode;
 pub use object::Object;
 pub use raw::Json;
-pub(crate) use string::{LongString, StringBytes};
+pub(crate) use string::LongString;
 pub(crate) use unicode::utf8;

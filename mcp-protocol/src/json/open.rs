@@ -33,41 +33,46 @@ impl<'de> Deserialize<'de> for Key<'de> {
     }
 }
 
-/// Reads the member `key` into `field`. An optional member that cannot be read stays in `members`, and a required
-/// one gives `None`.
-pub(crate) fn salvage_field<T: Decode>(members: &mut Object, key: &str, field: &mut T, optional: bool) -> Option<()> {
-    match members.get(key).filter(|json| !json.is_null()).map(Json::decode) {
-        Some(Err(_)) => return optional.then_some(()),
-        Some(Ok(value)) => *field = value,
-        None => {}
-    }
+/// Takes the member `key` out of `members`, unless it is there and cannot be read.
+pub(crate) fn salvage_member<T: Decode>(members: &mut Object, key: &str) -> serde_json::Result<Option<T>> {
+    let value = members.get(key).filter(|json| !json.is_null()).map(Json::decode).transpose()?;
     members.remove(key);
-    Some(())
+    Ok(value)
+}
+
+/// Implements [`Decode::from_json`].
+macro_rules! compiled_here {
+    () => {
+        #[inline(never)]
+        fn from_json(text: &str) -> serde_json::Result<Self> {
+            serde_json::from_str(text)
+        }
+    };
 }
 
 /// Declares a struct whose unknown members are kept in `extra`. Each field is `name: Type = "wireName"`; those inside
 /// `optional { }` become `Option`s, and a string among them can be read `=> LongString`.
 ///
-/// A required member that is missing or `null` takes its default.
+/// A required member that is missing or `null` takes its default. An optional one that cannot be read stays in `extra`.
 macro_rules! open_struct {
     (
         $(#[$doc:meta])*
-        $name:ident $(<$item:ident: $bound:path>)? {
-            $( $(#[$required_doc:meta])* $required:ident: $required_type:ty = $required_key:expr, )*
+        $name:ident {
+            $( $(#[$required_doc:meta])* $required:ident: $required_type:ty = $required_key:literal, )*
         }
-        $( optional { $( $(#[$optional_doc:meta])* $optional:ident: $optional_type:ty = $optional_key:expr $(=> $via:ty)?, )* } )?
+        $( optional { $( $(#[$optional_doc:meta])* $optional:ident: $optional_type:ty = $optional_key:literal $(=> $via:ty)?, )* } )?
     ) => {
         $(#[$doc])*
         #[derive(Debug, Clone, Default, PartialEq)]
         #[non_exhaustive]
-        pub struct $name $(<$item>)? {
+        pub struct $name {
             $( $(#[$required_doc])* pub $required: $required_type, )*
             $($( $(#[$optional_doc])* pub $optional: Option<$optional_type>, )*)?
             /// The members that have no field here, as they were sent.
             pub extra: $crate::Object,
         }
 
-        impl $(<$item: $bound>)? serde::Serialize for $name $(<$item>)? {
+        impl serde::Serialize for $name {
             fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
                 use serde::ser::SerializeMap;
                 let mut map = serializer.serialize_map(None)?;
@@ -85,12 +90,12 @@ macro_rules! open_struct {
             }
         }
 
-        impl<'de $(, $item: $bound)?> serde::Deserialize<'de> for $name $(<$item>)? {
+        impl<'de> serde::Deserialize<'de> for $name {
             fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                struct Members<T>(std::marker::PhantomData<T>);
+                struct Members;
 
-                impl<'de $(, $item: $bound)?> serde::de::Visitor<'de> for Members<$name $(<$item>)?> {
-                    type Value = $name $(<$item>)?;
+                impl<'de> serde::de::Visitor<'de> for Members {
+                    type Value = $name;
 
                     fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
                         f.write_str(concat!("an object (", stringify!($name), ")"))
@@ -100,8 +105,8 @@ macro_rules! open_struct {
                         let mut value = Self::Value::default();
                         while let Some($crate::json::open::Key(key)) = map.next_key()? {
                             match &*key {
-                                $( key if key == $required_key => value.$required = map.next_value()?, )*
-                                $($( key if key == $optional_key => {
+                                $( $required_key => value.$required = map.next_value()?, )*
+                                $($( $optional_key => {
                                     value.$optional = map.next_value $(::<Option<$via>>)? ()? $(.map(<String as From<$via>>::from))?;
                                 } )*)?
                                 _ => value.extra.push(key.into_owned(), map.next_value()?),
@@ -111,18 +116,22 @@ macro_rules! open_struct {
                     }
                 }
 
-                deserializer.deserialize_map(Members::<Self>(std::marker::PhantomData))
+                deserializer.deserialize_map(Members)
             }
         }
 
-        impl $(<$item: $bound>)? $crate::Decode for $name $(<$item>)? {
+        impl $crate::Decode for $name {
+            compiled_here!();
+
             #[cold]
             fn salvage(json: &$crate::Json) -> Option<Self> {
-                use $crate::json::open::salvage_field;
-                let mut value = Self { extra: json.decode().ok()?, ..Self::default() };
-                $( salvage_field(&mut value.extra, $required_key, &mut value.$required, false)?; )*
-                $($( salvage_field(&mut value.extra, $optional_key, &mut value.$optional, true)?; )*)?
-                Some(value)
+                use $crate::json::open::salvage_member;
+                let mut extra = json.decode().ok()?;
+                Some(Self {
+                    $( $required: salvage_member(&mut extra, $required_key).ok()?.unwrap_or_default(), )*
+                    $($( $optional: salvage_member(&mut extra, $optional_key).unwrap_or_default(), )*)?
+                    extra,
+                })
             }
         }
     };

@@ -1,8 +1,8 @@
 //! Finds the top-level members of a message without decoding their values.
 
-use crate::json::StringBytes;
+use crate::json::utf8;
 use bytes::Bytes;
-use serde::{Deserialize, de::IgnoredAny};
+use serde::de::IgnoredAny;
 use std::{borrow::Cow, ops::Range};
 
 /// Where each member's value lies in the frame. A `null` counts as absent, except as a result.
@@ -93,7 +93,7 @@ pub(super) fn batch_items(frame: &Bytes) -> Option<impl Iterator<Item = Bytes> +
     }))
 }
 
-/// Steps over punctuation, and has serde_json step over values.
+/// Steps over punctuation and values.
 struct Cursor<'a> {
     frame: &'a [u8],
     at: usize,
@@ -110,22 +110,47 @@ impl<'a> Cursor<'a> {
         (self.peek()? == punctuation).then(|| self.at += 1)
     }
 
-    fn read<T: Deserialize<'a>>(&mut self) -> Option<T> {
-        let mut values = serde_json::Deserializer::from_slice(&self.frame[self.at..]).into_iter();
-        let value = values.next()?.ok()?;
-        self.at += values.byte_offset();
-        Some(value)
-    }
-
     /// Reads a member's name, and the colon after it.
     fn key(&mut self) -> Option<Cow<'a, [u8]>> {
-        let StringBytes(key) = self.read()?;
-        self.eat(b':').map(|()| key)
+        let quoted = &self.frame[self.skip()?];
+        let [b'"', name @ .., b'"'] = quoted else { return None };
+        self.eat(b':')?;
+        Some(if name.iter().any(|byte| *byte == b'\\') { unescaped(quoted).into() } else { name.into() })
     }
 
     fn skip(&mut self) -> Option<Range<usize>> {
         self.peek()?;
-        let start = self.at;
-        self.read().map(|IgnoredAny| start..self.at)
+        let (start, rest) = (self.at, &self.frame[self.at..]);
+        self.at += plain_length(rest).or_else(|| length(rest))?;
+        Some(start..self.at)
     }
+}
+
+/// The length of the short, plain string or integer that `json` starts with. Most of an envelope is those, and setting
+/// up a parser for each costs more than the rest of routing.
+fn plain_length(json: &[u8]) -> Option<usize> {
+    let (first, rest) = json[..json.len().min(24)].split_first()?;
+    match first {
+        b'"' => {
+            let end = rest.iter().position(|byte| matches!(byte, b'"' | b'\\' | ..b' '))?;
+            (rest[end] == b'"').then_some(end + 2)
+        }
+        b'1'..=b'9' => {
+            let end = rest.iter().position(|byte| !byte.is_ascii_digit())?;
+            matches!(rest[end], b',' | b'}').then_some(end + 1)
+        }
+        _ => None,
+    }
+}
+
+/// The length of the value that `json` starts with.
+#[inline(never)]
+fn length(json: &[u8]) -> Option<usize> {
+    let mut values = serde_json::Deserializer::from_slice(json).into_iter::<IgnoredAny>();
+    values.next()?.ok().map(|_| values.byte_offset())
+}
+
+#[cold]
+fn unescaped(quoted: &[u8]) -> Vec<u8> {
+    serde_json::from_str::<String>(&utf8(quoted)).unwrap_or_default().into()
 }

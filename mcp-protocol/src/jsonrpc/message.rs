@@ -3,6 +3,7 @@
 use super::envelope::{Envelope, Scan, batch_items};
 use super::request::Invocation;
 use super::{Notification, Request, RequestId, Response};
+use crate::Decode;
 use bytes::Bytes;
 
 /// Any JSON-RPC message.
@@ -25,7 +26,7 @@ impl Message {
         let id = envelope.id.clone().map(|id| RequestId::parse(&frame[id]));
         if let Some(method) = envelope.method {
             // A JSON log line may have a `method` too, and must never be answered.
-            let method = serde_json::from_slice::<String>(&frame[method]).ok().filter(|_| envelope.versioned)?;
+            let method = String::from_json(str::from_utf8(&frame[method]).ok()?).ok().filter(|_| envelope.versioned)?;
             let invocation = Invocation { method: method.into(), params: envelope.params, frame };
             return Some(match id {
                 Some(id) => Self::Request(Request { id: id?, invocation }),
@@ -40,9 +41,11 @@ impl Message {
 
     /// Reads every message in `frame`, which may be a batch. Whatever is no message is skipped.
     pub fn parse_all(frame: Bytes) -> impl Iterator<Item = Self> {
-        let batch = batch_items(&frame);
-        let single = batch.is_none().then_some(frame);
-        single.into_iter().chain(batch.into_iter().flatten()).filter_map(Self::parse)
+        let (mut batch, mut single) = (batch_items(&frame), Some(frame));
+        std::iter::from_fn(move || match &mut batch {
+            Some(items) => items.find_map(Self::parse),
+            None => Self::parse(single.take()?),
+        })
     }
 
     /// The method, unless this is a response.

@@ -6,7 +6,7 @@ use crate::json::{Decode, decode, utf8};
 use crate::{Json, excerpt};
 use bytes::Bytes;
 use serde::{Serialize, de::Error as _};
-use std::{fmt, ops::Range};
+use std::{borrow::Cow, fmt, ops::Range};
 
 /// The answer to a [`Request`](super::Request).
 #[derive(Clone)]
@@ -48,8 +48,13 @@ impl Response {
 
     /// Decodes the result, in one pass if the server is well-behaved.
     pub fn result<T: Decode>(&self) -> Result<T, ResponseError> {
-        let quick = self.result.clone().and_then(|result| serde_json::from_str(&utf8(self.frame.get(result)?)).ok());
+        let quick = self.likely_result().and_then(|text| T::from_json(&text).ok());
         quick.map_or_else(|| decode(self.exact_result()?.as_str()).map_err(ResponseError::Malformed), Ok)
+    }
+
+    /// The result's text, if that turns out to be one JSON value.
+    pub(crate) fn likely_result(&self) -> Option<Cow<'_, str>> {
+        self.frame.get(self.result.clone()?).map(utf8)
     }
 
     /// The error, if the response carries one.

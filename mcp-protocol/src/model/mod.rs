@@ -27,7 +27,7 @@ pub use lifecycle::{
     ServerCapabilities,
 };
 pub use notification::{Cancelled, LogLevel, LogMessage, Progress, ResourceUpdated, SubscriptionFilter};
-pub use page::{Entry, Listed, Page};
+pub use page::{Listed, Page};
 pub use prompt::{GetPromptResult, Prompt, PromptArgument, PromptMessage};
 pub use resource::{ReadResourceResult, Resource, ResourceContents, ResourceTemplate};
 pub use result::{CacheScope, Outcome, ResultType};

@@ -27,7 +27,7 @@ open_enum! {
 }
 
 /// A type that a result is decoded as. Any result decodes as any of them, so the type is checked afterwards.
-pub trait Outcome: Decode {
+pub trait Outcome: Decode + Default {
     /// The result's `resultType`.
     fn result_type(&self) -> ResultType;
 }

@@ -148,6 +148,13 @@ impl Router {
         }
     }
 
+    /// Queues `message` for request `id`, on whose own stream it came.
+    pub fn relate(&self, id: &RequestId, message: Message) {
+        if let Some(pending) = self.0.table.lock().pending.get_mut(&id.canonical()) {
+            pending.backlog.push(message, self.0.max_queued_bytes);
+        }
+    }
+
     /// Fails every pending and later request, and ends [`Incoming`]. The first reason stands.
     pub fn close(&self, reason: TransportError) {
         let table = &mut *self.0.table.lock();

@@ -10,6 +10,12 @@ fn through<T: Decode + Serialize>(json: &Json) -> Json {
     Json::of(&json.to::<T>().unwrap())
 }
 
+fn through_page<T: Listed>(json: &Json) -> Json {
+    let (mut page, items) = Page::read::<T, T>(&Response::success(1.into(), json).unwrap(), &Result::unwrap).unwrap();
+    page.extra.insert(T::MEMBER, Json::of(&items));
+    Json::of(&page)
+}
+
 /// Decodes `json` as the type that stands for the schema's `name`, and encodes it again.
 fn payload(name: &str, json: &Json) -> Json {
     match name {
@@ -26,11 +32,11 @@ fn payload(name: &str, json: &Json) -> Json {
         "ElicitResult" => through::<ElicitResult>(json),
         "CreateMessageRequest" | "ElicitRequest" | "ListRootsRequest" => through::<InputRequest>(json),
         "GetPromptResult" => through::<GetPromptResult>(json),
-        "ListPromptsResult" => through::<Page<Prompt>>(json),
-        "ListResourceTemplatesResult" => through::<Page<ResourceTemplate>>(json),
-        "ListResourcesResult" => through::<Page<Resource>>(json),
+        "ListPromptsResult" => through_page::<Prompt>(json),
+        "ListResourceTemplatesResult" => through_page::<ResourceTemplate>(json),
+        "ListResourcesResult" => through_page::<Resource>(json),
         "ListRootsResult" => through::<ListRootsResult>(json),
-        "ListToolsResult" => through::<Page<Tool>>(json),
+        "ListToolsResult" => through_page::<Tool>(json),
         "LoggingMessageNotificationParams" => through::<LogMessage>(json),
         "ProgressNotificationParams" => through::<Progress>(json),
         "ReadResourceResult" => through::<ReadResourceResult>(json),

@@ -1,11 +1,15 @@
 use crate::messages::any_json;
-use mcp_protocol::model::{CallToolResult, ContentKind, Entry, Listed, Page, Tool};
-use mcp_protocol::{Decode, Json};
+use mcp_protocol::model::{CallToolResult, ContentKind, Listed, Page, Tool};
+use mcp_protocol::{Decode, Json, jsonrpc::Response};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
 fn read<T: Decode>(value: Value) -> T {
     Json::from(value).decode().unwrap()
+}
+
+fn page(result: Value) -> (Page, Vec<Result<Tool, Json>>) {
+    Page::read(&Response::success(1.into(), &result).unwrap(), &|item| item).unwrap()
 }
 
 fn written(value: &impl serde::Serialize) -> Value {
@@ -38,8 +42,8 @@ fn other_spellings_read_as_what_they_mean() {
     );
     assert!(read::<CallToolResult>(json!({ "content": null })).content.is_empty());
 
-    let page: Page<Tool> = read(json!({ "tools": {}, "nextCursor": 2, "ttlMs": -1 }));
-    assert_eq!((page.entries.len(), page.next_cursor.as_deref(), page.ttl_ms), (0, Some("2"), Some(0)));
+    let (page, tools) = page(json!({ "tools": {}, "nextCursor": 2, "ttlMs": -1 }));
+    assert_eq!((tools.len(), page.next_cursor.as_deref(), page.ttl_ms), (0, Some("2"), Some(0)));
 }
 
 #[test]
@@ -49,9 +53,8 @@ fn content_that_cannot_be_read_is_an_error_and_not_an_empty_result() {
 
 #[test]
 fn one_bad_tool_does_not_spoil_its_page() {
-    let page: Page<Tool> =
-        read(json!({ "tools": [{ "name": "good" }, "junk", { "name": "bad", "inputSchema": "no" }] }));
-    let [Entry::Read(good), Entry::Unreadable(_), Entry::Read(bad)] = &page.entries[..] else { panic!("{page:?}") };
+    let (_, tools) = page(json!({ "tools": [{ "name": "good" }, "junk", { "name": "bad", "inputSchema": "no" }] }));
+    let [Ok(good), Err(_), Ok(bad)] = &tools[..] else { panic!("{tools:?}") };
     assert_eq!((good.defect(), bad.defect()), (None, Some("its inputSchema is not an object")));
 }
 

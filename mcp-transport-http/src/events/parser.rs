@@ -11,7 +11,7 @@ use futures::{FutureExt, Stream, StreamExt};
 use mcp_protocol::Lock;
 use mcp_protocol::transport::TransportError;
 use std::task::{Context, Poll};
-use std::{convert::Infallible, fmt, mem, pin::Pin, sync::Arc, time::Duration};
+use std::{borrow::Cow, convert::Infallible, fmt, mem, pin::Pin, sync::Arc, time::Duration};
 
 const BOM: &[u8] = "\u{feff}".as_bytes();
 /// What a line may hold besides its value.
@@ -26,7 +26,7 @@ const MAX_BATCH: usize = 256;
 #[non_exhaustive]
 pub struct Event {
     /// Its type, which is `message` unless the server names another.
-    pub name: String,
+    pub name: Cow<'static, str>,
     /// Its data, which need not be valid UTF-8.
     pub data: Bytes,
 }
@@ -50,7 +50,8 @@ impl Event {
 /// # Ok::<(), mcp_protocol::transport::TransportError>(())
 /// ```
 pub struct EventParser {
-    fields: Fields,
+    /// `None` until a line comes that says something. Most streams have only data.
+    fields: Option<Box<Fields>>,
     line: Pieces,
     data: Pieces,
     has_data: bool,
@@ -71,7 +72,7 @@ impl EventParser {
     /// A parser for a stream that continues one whose last id and delay were these.
     pub(super) fn resuming(limit: usize, spare: Spare, last_id: String, retry: Option<Duration>) -> Self {
         Self {
-            fields: Fields::new(&last_id),
+            fields: None,
             line: Pieces::default(),
             data: Pieces::default(),
             has_data: false,
@@ -127,7 +128,7 @@ impl EventParser {
 
     /// The stream is over. An unfinished event is lost, but its `retry` counts.
     pub(super) fn end(&mut self) {
-        self.retry = self.fields.end_block().retry.or(self.retry);
+        self.retry = self.fields.as_mut().and_then(|fields| fields.end_block().retry).or(self.retry);
     }
 
     /// Takes in a whole `line`, which lies in `owner`.
@@ -138,8 +139,9 @@ impl EventParser {
         let value = match line.strip_prefix(b"data") {
             Some([b':', b' ', value @ ..] | [b':', value @ ..] | value @ []) => value,
             _ if line.is_empty() => return Ok(self.end_block()),
+            _ if self.fields.is_none() && line == b"event: message" => return Ok(None),
             _ => {
-                self.fields.push(line);
+                self.fields.get_or_insert_with(|| Fields::new(&self.last_id).into()).push(line);
                 return Ok(None);
             }
         };
@@ -157,12 +159,13 @@ impl EventParser {
     }
 
     fn end_block(&mut self) -> Option<Event> {
-        let block = self.fields.end_block();
-        self.last_id = block.id;
-        self.retry = block.retry.or(self.retry);
+        let mut name = Cow::Borrowed("message");
+        if let Some(block) = self.fields.as_mut().map(|fields| fields.end_block()) {
+            (name, self.last_id, self.retry) = (block.event.into(), block.id, block.retry.or(self.retry));
+        }
         let data = self.data.take(&self.spare);
         self.has_data = false;
-        (!data.is_empty()).then_some(Event { name: block.event, data })
+        (!data.is_empty()).then_some(Event { name, data })
     }
 }
 

@@ -52,9 +52,17 @@ impl EventReader {
         };
         let (target, body, delivered) = (&endpoint.0.target, &Bytes::new(), &AtomicBool::new(false));
         let reply = endpoint
-            .send(&Outgoing { method: Method::GET, target, headers: &headers, body, unattended, delivered })
+            .send(&Outgoing {
+                method: Method::GET,
+                target,
+                usual_headers: &endpoint.0.headers,
+                headers: &headers,
+                body,
+                unattended,
+                delivered,
+            })
             .await?;
-        Ok(match reply.status.is_success() && reply.is_event_stream() {
+        Ok(match reply.status.is_success() && reply.is_event_stream {
             true => Ok(Self::new(endpoint, *reply, from.clone())),
             false => Err(Refusal::read(endpoint, reply).await),
         })

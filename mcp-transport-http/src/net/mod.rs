@@ -3,6 +3,7 @@
 mod connection;
 mod dial;
 mod error;
+mod head;
 mod pool;
 mod proxy;
 mod raw_body;
@@ -11,6 +12,7 @@ mod tls;
 
 pub(crate) use connection::SendFailure;
 pub(crate) use dial::{Dialer, Permit, Route, resolve};
+pub(crate) use head::Head;
 pub(crate) use pool::Pool;
 pub(crate) use raw_body::RawBody;
 pub(crate) use tls::Tls;

@@ -3,17 +3,13 @@
 use super::{connection::Connection, error::describe, pool::Pool};
 use bytes::Bytes;
 use futures::Stream;
-use http::{HeaderMap, HeaderName, Version, header::CONNECTION, response::Parts};
 use hyper::body::{Body, Incoming};
 use std::task::{Context, Poll, Waker, ready};
 use std::{io, pin::Pin, sync::Arc, time::Duration};
 
-/// Under the 60 s after which common load balancers hang up.
-const KEEP_IDLE: Duration = Duration::from_secs(50);
 /// A body this long grows hyper's read buffer, which does not shrink, so its connection is not kept idle for long.
 const GROWS_BUFFER: usize = 64 << 10;
 const KEEP_GROWN: Duration = Duration::from_secs(2);
-static KEEP_ALIVE: HeaderName = HeaderName::from_static("keep-alive");
 
 /// A body as it was sent. Reading it to the end returns the connection to its pool; dropping it before then closes the
 /// connection.
@@ -28,8 +24,8 @@ pub(crate) struct RawBody {
 }
 
 impl RawBody {
-    pub(crate) fn new(body: Incoming, head: &Parts, connection: Box<Connection>, pool: Arc<Pool>) -> Self {
-        Self { body, connection: Some(connection), pool, keep: keep_for(head), received: 0 }
+    pub(crate) fn new(body: Incoming, keep: Duration, connection: Box<Connection>, pool: Arc<Pool>) -> Self {
+        Self { body, connection: Some(connection), pool, keep, received: 0 }
     }
 
     /// The bytes still to come, if the server said.
@@ -94,21 +90,4 @@ impl Stream for RawBody {
 /// Its kind tells a broken connection from a decoder's error.
 fn broken(cause: &(dyn std::error::Error + 'static)) -> io::Error {
     io::Error::new(io::ErrorKind::ConnectionAborted, describe(cause))
-}
-
-/// How long the server lets the connection idle after this response.
-fn keep_for(head: &Parts) -> Duration {
-    if head.version != Version::HTTP_11
-        || options(&head.headers, &CONNECTION).any(|option| option.eq_ignore_ascii_case("close"))
-    {
-        return Duration::ZERO;
-    }
-    let seconds = options(&head.headers, &KEEP_ALIVE).find_map(|option| option.strip_prefix("timeout=")?.parse().ok());
-    // A request that crosses the server's goodbye may or may not have run, so leave a little before the server does.
-    let early = |timeout: Duration| timeout.saturating_sub(Duration::from_secs(1)).max(timeout / 2);
-    seconds.map(Duration::from_secs).map_or(KEEP_IDLE, early).min(KEEP_IDLE)
-}
-
-fn options<'a>(headers: &'a HeaderMap, name: &HeaderName) -> impl Iterator<Item = &'a str> {
-    headers.get(name).and_then(|value| value.to_str().ok()).into_iter().flat_map(|list| list.split(',')).map(str::trim)
 }

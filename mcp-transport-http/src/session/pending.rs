@@ -1,15 +1,16 @@
 //! A request under way, and what dropping it does.
 
 use super::state::Session;
-use futures::{Stream, StreamExt, stream::BoxStream};
+use futures::{FutureExt, Stream, StreamExt, future::BoxFuture};
 use mcp_protocol::ProtocolVersion;
-use mcp_protocol::jsonrpc::{Message, Notification, RequestId};
+use mcp_protocol::jsonrpc::{Message, Notification, RequestId, Response};
 use mcp_protocol::transport::{Call, Exchange, Ticket, TransportError};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::task::{Context, Poll};
-use std::{pin::Pin, sync::Arc};
+use std::{future::poll_fn, mem, pin::Pin, sync::Arc};
 
-pub(super) type Item = Result<Message, TransportError>;
+/// How a POST ended. It has no response if that is to come another way.
+pub(super) type Posted = Result<Option<Response>, TransportError>;
 
 /// A call, and what its POST needs.
 pub(super) struct Job {
@@ -19,10 +20,20 @@ pub(super) struct Job {
     pub(super) delivered: AtomicBool,
 }
 
-/// Starts `call`. `post` makes the stream that sends it and gives whatever comes back that way.
-pub(super) fn exchange<S>(session: &Arc<Session>, call: Call, post: impl FnOnce(Arc<Job>) -> S) -> Exchange
+impl Job {
+    /// Passes on a message that came before the response, and reads no further until the caller has taken it.
+    pub(super) async fn pass_on(&self, message: Message) {
+        self.session.router.relate(self.call.request.id(), message);
+        // That woke the task, and `Pending` empties its ticket before it comes back here.
+        let mut has_waited = false;
+        poll_fn(|_| if mem::replace(&mut has_waited, true) { Poll::Ready(()) } else { Poll::Pending }).await;
+    }
+}
+
+/// Starts `call`. `post` makes the future that sends it and reads whatever comes back that way.
+pub(super) fn exchange<F>(session: &Arc<Session>, call: Call, post: impl FnOnce(Arc<Job>) -> F) -> Exchange
 where
-    S: Stream<Item = Item> + Send + 'static,
+    F: Future<Output = Posted> + Send + 'static,
 {
     match session.router.register(&call) {
         Ok(ticket) => {
@@ -36,43 +47,42 @@ where
 /// Merges what arrives for a request on the session's shared stream with what its own POST brings.
 struct Pending {
     ticket: Ticket,
-    post: Option<BoxStream<'static, Item>>,
+    post: Option<BoxFuture<'static, Posted>>,
     job: Arc<Job>,
     /// The POST gave the response, or failed.
     is_settled: bool,
 }
 
-impl Pending {
-    fn poll_post(&mut self, cx: &mut Context<'_>) -> Poll<Item> {
+impl Stream for Pending {
+    type Item = Result<Message, TransportError>;
+
+    fn poll_next(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Self::Item>> {
+        if let Poll::Ready(item) = self.ticket.poll_next_unpin(cx) {
+            return Poll::Ready(item.map(|item| self.on_routed(item)));
+        }
         let Some(post) = &mut self.post else { return Poll::Pending };
-        let Some(item) = std::task::ready!(post.poll_next_unpin(cx)) else {
-            self.post = None;
-            return Poll::Pending;
-        };
-        self.is_settled = matches!(item, Ok(Message::Response(_)) | Err(_));
-        Poll::Ready(item)
+        let posted = std::task::ready!(post.poll_unpin(cx)).transpose();
+        (self.post, self.is_settled) = (None, posted.is_some());
+        posted.map_or(Poll::Pending, |outcome| Poll::Ready(Some(outcome.map(Message::Response))))
     }
 }
 
-impl Stream for Pending {
-    type Item = Item;
-
-    fn poll_next(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Item>> {
-        let Poll::Ready(item) = self.ticket.poll_next_unpin(cx) else { return self.poll_post(cx).map(Some) };
-        let delivered = self.job.delivered.load(Relaxed);
-        Poll::Ready(match item {
-            Some(Err(error)) if !delivered => Some(Err(TransportError::closed(error).not_run())),
+impl Pending {
+    #[inline(never)]
+    fn on_routed(&mut self, item: Result<Message, TransportError>) -> Result<Message, TransportError> {
+        match (item, self.job.delivered.load(Relaxed)) {
+            (Err(error), false) => Err(TransportError::closed(error).not_run()),
             // The response overtook the end of the POST, whose connection is worth keeping.
-            Some(Ok(Message::Response(_))) if delivered => {
-                if self.poll_post(cx).is_pending()
-                    && let Some(post) = self.post.take()
+            (Ok(Message::Response(response)), true) => {
+                if let Some(mut post) = self.post.take()
+                    && (&mut post).now_or_never().is_none()
                 {
-                    self.job.session.spawn(async { drop(post.into_future().await) });
+                    self.job.session.spawn(post.map(drop));
                 }
-                item
+                Ok(response.into())
             }
-            item => item,
-        })
+            (item, _) => item,
+        }
     }
 }
 

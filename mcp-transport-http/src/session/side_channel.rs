@@ -1,9 +1,8 @@
 //! The sending half of the legacy SSE transport.
 
-use super::pending::{self, Job};
+use super::pending::{self, Job, Posted};
 use super::state::{Session, Style};
 use crate::endpoint::{Endpoint, redacted};
-use futures::{StreamExt, future::ready, stream};
 use mcp_protocol::transport::{
     Call, Diagnostics, Exchange, Incoming, Transport, TransportError, TransportErrorKind, async_trait,
 };
@@ -41,22 +40,14 @@ impl SideChannel {
     }
 }
 
-/// Gives something only if the POST itself settles the request.
-async fn post(job: Arc<Job>) -> Option<pending::Item> {
-    match job.session.post(&job.call, &job.delivered).await {
-        Ok(Ok(accepted)) => {
-            accepted.body.discard();
-            None
-        }
-        Ok(Err(response)) => Some(Ok(response.into())),
-        Err(error) => Some(Err(error)),
-    }
+async fn post(job: Arc<Job>) -> Posted {
+    Ok(job.session.post(&job.call, &job.delivered).await?.map(|accepted| accepted.body.discard()).err())
 }
 
 #[async_trait]
 impl Transport for SideChannel {
     fn request(&self, call: Call) -> Exchange {
-        pending::exchange(&self.0, call, |job| stream::once(post(job)).filter_map(ready))
+        pending::exchange(&self.0, call, post)
     }
 
     async fn send(&self, message: Message, version: ProtocolVersion) -> Result<(), TransportError> {

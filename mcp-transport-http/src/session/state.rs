@@ -36,8 +36,8 @@ pub(super) struct Session {
     style: Style,
     target: Arc<Target>,
     id: OnceLock<HeaderValue>,
-    /// The revision that the handshake agreed on.
-    pub(super) version: OnceLock<ProtocolVersion>,
+    /// The legacy revision that the handshake agreed on, and the headers that each call has from then on.
+    agreed: OnceLock<(ProtocolVersion, HeaderMap)>,
     /// The server has forgotten the session, or has been told to.
     pub(super) is_gone: AtomicBool,
     ended: OnceLock<TransportError>,
@@ -56,7 +56,7 @@ impl Session {
             style,
             target,
             id: OnceLock::new(),
-            version: OnceLock::new(),
+            agreed: OnceLock::new(),
             is_gone: false.into(),
             ended: OnceLock::new(),
             errands: TaskTracker::new(),
@@ -68,6 +68,13 @@ impl Session {
     /// Whether messages in `version` stand alone: no session id, no resumption, and a closed stream cancels.
     pub(super) fn is_stateless(&self, version: ProtocolVersion) -> bool {
         version.is_modern() && self.style == Style::Streamable
+    }
+
+    /// Records the end of a legacy handshake. Returns whether that is news.
+    pub(super) fn agree_on(&self, version: ProtocolVersion) -> bool {
+        let mut headers = self.endpoint.0.headers.clone();
+        self.write_headers(version, &mut headers);
+        self.agreed.set((version, headers)).is_ok()
     }
 
     fn is_named(&self, version: ProtocolVersion) -> bool {
@@ -91,14 +98,24 @@ impl Session {
         // No revision is agreed yet, and a server may refuse a header that names one which it does not know.
         let opens = call.request.method() == method::INITIALIZE;
         let in_session = self.is_named(call.version) && (!opens || self.style == Style::SideChannel);
+        let agreed = self.agreed.get().filter(|(version, _)| *version == call.version && !opens);
+        let usual_headers = agreed.map_or(&self.endpoint.0.headers, |(_, headers)| headers);
         let headers = |headers: &mut HeaderMap| {
-            if !opens {
+            if !opens && agreed.is_none() {
                 self.write_headers(call.version, headers);
             }
             mirror.write(headers);
         };
         let (target, body) = (&self.target, call.request.frame());
-        let outgoing = Outgoing { method: Method::POST, target, headers: &headers, body, unattended: false, delivered };
+        let outgoing = Outgoing {
+            method: Method::POST,
+            target,
+            usual_headers,
+            headers: &headers,
+            body,
+            unattended: false,
+            delivered,
+        };
         let reply = self.endpoint.send(&outgoing).await?;
         if !reply.status.is_success() {
             return Box::pin(self.judge(reply, Some(call.request.id()), in_session)).await.map(Err);
@@ -145,10 +162,10 @@ impl Session {
         };
         let (method, body) =
             message.map_or((Method::DELETE, Bytes::new()), |message| (Method::POST, message.frame().clone()));
-        let (target, delivered) = (&self.target, &AtomicBool::new(false));
+        let (target, usual_headers, delivered) = (&self.target, &self.endpoint.0.headers, &AtomicBool::new(false));
         let reply = self
             .endpoint
-            .send(&Outgoing { method, target, headers: &headers, body: &body, unattended, delivered })
+            .send(&Outgoing { method, target, usual_headers, headers: &headers, body: &body, unattended, delivered })
             .await?;
         if !reply.status.is_success() {
             return self.judge(reply, None, self.is_named(version)).await.map(drop);
@@ -191,7 +208,7 @@ impl Session {
         async move {
             let _ = timeout(GRACE, session.errands.wait()).await;
             if session.needs_delete() && !session.is_gone.swap(true, Relaxed) {
-                let version = session.version.get().copied().unwrap_or(ProtocolVersion::LATEST_LEGACY);
+                let version = session.agreed.get().map_or(ProtocolVersion::LATEST_LEGACY, |(version, _)| *version);
                 // Servers may refuse, and they expire sessions by themselves.
                 if let Ok(Err(error)) = timeout(GRACE, session.tell(None, version, true)).await {
                     tracing::debug!(%error, "the session was not deleted");

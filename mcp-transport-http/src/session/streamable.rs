@@ -60,7 +60,7 @@ struct Streamable {
 #[async_trait]
 impl Transport for Streamable {
     fn request(&self, call: Call) -> Exchange {
-        pending::exchange(&self.session, call, answer::messages)
+        pending::exchange(&self.session, call, answer::post)
     }
 
     async fn send(&self, message: Message, version: ProtocolVersion) -> Result<(), TransportError> {
@@ -69,7 +69,7 @@ impl Transport for Streamable {
 
     async fn session_started(&self, version: ProtocolVersion) {
         let mut listener = self.listener.lock();
-        if !version.is_modern() && !self.session.has_ended() && self.session.version.set(version).is_ok() {
+        if !version.is_modern() && !self.session.has_ended() && self.session.agree_on(version) {
             let task = tokio::spawn(listen(self.session.clone(), version, self.last_loss.clone()));
             *listener = Some(AbortOnDropHandle::new(task));
         }

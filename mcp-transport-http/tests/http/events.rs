@@ -37,7 +37,7 @@ fn by_the_guard(stream: &[u8], chunk: usize) -> Reading {
     let (mut parser, mut events) = (EventParser::new(1 << 26), Vec::new());
     for mut input in stream.chunks(chunk).map(Bytes::copy_from_slice) {
         while let Some(event) = parser.parse(&mut input).unwrap() {
-            events.push((event.name, String::from_utf8_lossy(&event.data).into_owned()));
+            events.push((event.name.into(), String::from_utf8_lossy(&event.data).into_owned()));
         }
     }
     (events, parser.last_id().unwrap_or_default().into(), parser.retry().map(|retry| retry.as_millis()))
