@@ -68,3 +68,6 @@ pub const RESOURCES_CHANGED: &str = "notifications/resources/list_changed";
 pub const RESOURCE_UPDATED: &str = "notifications/resources/updated";
 /// A legacy client's roots changed.
 pub const ROOTS_CHANGED: &str = "notifications/roots/list_changed";
+
+/// No part of MCP: a transport's word to its client that notifications about no request may have been lost.
+pub const MISSED: &str = "weft/missed";

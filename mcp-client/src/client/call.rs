@@ -6,8 +6,8 @@ use crate::operation::Options;
 use crate::tool::Arguments;
 use crate::{Error, ErrorKind, Operation, Result, ToolOutput};
 use futures::future::BoxFuture;
-use mcp_protocol::jsonrpc::{Response, RpcError};
-use mcp_protocol::model::{CallToolResult, ResultType, ServerCapabilities, Task};
+use mcp_protocol::jsonrpc::RpcError;
+use mcp_protocol::model::{CallToolResult, ServerCapabilities};
 use mcp_protocol::{Json, Object};
 use serde::Serialize;
 use std::{pin::pin, sync::Arc};
@@ -72,19 +72,25 @@ impl Flight {
             self.prepare(outbound, detach).await?;
         }
         let (mut result, mut may_relist) = (CallToolResult::default(), true);
-        let following = loop {
+        let interim = loop {
             let outcome = self.converse(outbound, &mut read_into(&mut result)).await;
-            let mismatch = match outcome {
-                Ok(response) => match task_in(&result, response, outbound) {
-                    Some(task) => break Box::pin(self.follow_task(task?, outbound, detach)) as BoxFuture<_>,
-                    None => return Ok(Started::Done(ToolOutput::new(result, outbound.tool.take()))),
-                },
-                Err(error) if is_header_mismatch(&error) && std::mem::take(&mut may_relist) => error,
-                Err(error) => return Err(error),
-            };
-            let tools = self.list_tools(true).await.map_err(|_| mismatch)?;
-            outbound.tool = outbound.name.as_deref().and_then(|name| tools.find(name)).cloned();
+            match outcome {
+                Err(error) if is_header_mismatch(&error) && std::mem::take(&mut may_relist) => {
+                    let tools = self.list_tools(true).await.map_err(|_| error)?;
+                    outbound.tool = outbound.name.as_deref().and_then(|name| tools.find(name)).cloned();
+                }
+                outcome => break outcome?,
+            }
         };
+        let following: BoxFuture<_> =
+            match (interim, outbound.params.get("task").and_then(|_| result.extra.get("task"))) {
+                (None, None) => return Ok(Started::Done(ToolOutput::new(result, outbound.tool.take()))),
+                (Some(modern), _) => Box::pin(self.follow_task(modern.response.result()?, outbound, detach)),
+                (_, Some(legacy)) => {
+                    let task = legacy.decode().map_err(|why| Error::new(ErrorKind::Protocol, why))?;
+                    Box::pin(self.follow_task(task, outbound, detach))
+                }
+            };
         following.await
     }
 
@@ -122,15 +128,6 @@ impl Flight {
             Ok(())
         })
     }
-}
-
-/// The task that `call` became, if its `result` is not the tool's own.
-fn task_in(result: &CallToolResult, response: Response, call: &Outbound) -> Option<Result<Task>> {
-    if matches!(result.result_type, Some(ResultType::Task)) {
-        return Some(response.result().map_err(Error::from));
-    }
-    let legacy = call.params.get("task").and_then(|_| result.extra.get("task"))?;
-    Some(legacy.decode().map_err(|why| Error::new(ErrorKind::Protocol, why)))
 }
 
 fn runs_calls_as_tasks(offers: &ServerCapabilities) -> bool {

@@ -43,6 +43,10 @@ impl Client {
         self.link.info()
     }
 
+    pub(crate) fn is_up(&self) -> bool {
+        self.link.current().is_some()
+    }
+
     /// Where the server stands now.
     pub fn status(&self) -> Status {
         self.link.status()

@@ -1,7 +1,7 @@
 //! Rounds of `input_required`: the server asks, and the request is sent again with the answers.
 
 use super::flight::Flight;
-use super::send::{Reader, read_into};
+use super::send::{Interim, Reader, read_into};
 use crate::link::Outbound;
 use crate::{Asker, Error, ErrorKind, Handlers, Result};
 use futures::future::BoxFuture;
@@ -23,28 +23,40 @@ impl Flight {
         Ok(result)
     }
 
-    /// [`converse`](Self::converse) in an allocation of its own, which only a tool call is too hurried for.
+    /// [`converse`](Self::converse) in an allocation of its own, which only a tool call is too hurried for. Gives the
+    /// size of the last response.
     pub(super) fn converse_apart<'a>(
         &'a self,
         outbound: &'a mut Outbound,
         read: &'a mut Reader<'_>,
-    ) -> BoxFuture<'a, Result<Response>> {
-        Box::pin(self.converse(outbound, read))
+    ) -> BoxFuture<'a, Result<usize>> {
+        Box::pin(async move {
+            let mut size = 0;
+            let mut read = |response: &Response| {
+                size = response.frame().len();
+                read(response)
+            };
+            self.converse(outbound, &mut read).await?;
+            Ok(size)
+        })
     }
 
-    /// Sends `outbound` until its result is final, or for a tool call, a task.
-    pub(super) async fn converse(&self, outbound: &mut Outbound, read: &mut Reader<'_>) -> Result<Response> {
+    /// Sends `outbound` until its result is final, or for a tool call, a task, whose response it gives.
+    pub(super) async fn converse(
+        &self,
+        outbound: &mut Outbound,
+        read: &mut Reader<'_>,
+    ) -> Result<Option<Box<Interim>>> {
         let mut round = 0;
         if let Some(retry) = self.relay(outbound) {
             retry.iter().for_each(|(key, value)| outbound.params.insert(key, value.clone()));
         }
         loop {
-            let next_round = match self.send(outbound, read).await {
-                Ok((response, ResultType::Complete)) => return Ok(response),
-                Ok((response, ResultType::Task)) if outbound.is_tool_call() => return Ok(response),
-                interim => self.next_round(outbound, interim, round),
-            };
-            next_round.await?;
+            let Some(outcome) = self.send(outbound, read).await.transpose() else { return Ok(None) };
+            if outbound.is_tool_call() && outcome.as_ref().is_ok_and(|it| it.result_type == ResultType::Task) {
+                return outcome.map(Some);
+            }
+            self.next_round(outbound, outcome, round).await?;
             round += 1;
         }
     }
@@ -59,18 +71,19 @@ impl Flight {
     fn next_round<'a>(
         &'a self,
         outbound: &'a mut Outbound,
-        outcome: Result<(Response, ResultType)>,
+        outcome: Result<Box<Interim>>,
         rounds_before: usize,
     ) -> BoxFuture<'a, Result<()>> {
         Box::pin(async move {
             let interim = match outcome {
-                Ok((response, ResultType::InputRequired)) if self.relay(outbound).is_some() => {
-                    return Err(Error::relaying(response.result()?));
+                Ok(interim) if interim.result_type != ResultType::InputRequired => {
+                    let cause = format!("unknown resultType {:?}", interim.result_type.as_str());
+                    return Err(Error::new(ErrorKind::Protocol, cause));
                 }
-                Ok((response, ResultType::InputRequired)) => Ok(response),
-                Ok((_, other)) => {
-                    return Err(Error::new(ErrorKind::Protocol, format!("unknown resultType {:?}", other.as_str())));
+                Ok(interim) if self.relay(outbound).is_some() => {
+                    return Err(Error::relaying(interim.response.result()?));
                 }
+                Ok(interim) => Ok(interim.response),
                 Err(error) if may_ask(outbound) && self.demands_pages(&error) => Err(error),
                 Err(error) => return Err(error),
             };

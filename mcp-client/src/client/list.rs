@@ -121,7 +121,7 @@ impl Flight {
             let size = match self.converse_apart(&mut Outbound::read(method, params), &mut read).await {
                 // It advertises what it lacks.
                 Err(error) if cursors.is_empty() && is_unknown_method(&error) => return Ok((0, None)),
-                response => response?.frame().len(),
+                size => size?,
             };
             self.progress();
             // An empty cursor is a valid one in 2026-07-28, but many servers mean "no more" by it.

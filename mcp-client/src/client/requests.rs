@@ -23,9 +23,9 @@ impl Client {
                 }
                 let mut outbound = Outbound::read(method::READ_RESOURCE, Object::new().with("uri", &uri)).interactive();
                 let mut read = ReadResourceResult::default();
-                let response = flight.converse_apart(&mut outbound, &mut read_into(&mut read)).await?;
+                let size = flight.converse_apart(&mut outbound, &mut read_into(&mut read)).await?;
                 let ttl_ms = read.ttl_ms.filter(|_| !took_input(&outbound));
-                let freshness = Freshness::new(ttl_ms, read.cache_scope.as_ref(), response.frame().len());
+                let freshness = Freshness::new(ttl_ms, read.cache_scope.as_ref(), size);
                 session.cache.put(access, &read, freshness);
                 Ok(read)
             })

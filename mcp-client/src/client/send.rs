@@ -22,6 +22,12 @@ const MOST_THROTTLED_TRIES: u32 = 6;
 /// long, and this keeps them from being compiled once for each type of result.
 pub(super) type Reader<'a> = dyn FnMut(&Response) -> Result<ResultType, ResponseError> + Send + 'a;
 
+/// A response whose result is not final.
+pub(super) struct Interim {
+    pub(super) response: Response,
+    pub(super) result_type: ResultType,
+}
+
 /// A reader that leaves the result in `place`.
 pub(super) fn read_into<T: Outcome + Send>(
     place: &mut T,
@@ -38,49 +44,74 @@ impl Flight {
         Box::pin(async move { self.send(&outbound, &mut read_into(&mut Json::default())).await.map(drop) })
     }
 
-    pub(super) async fn send(&self, outbound: &Outbound, read: &mut Reader<'_>) -> Result<(Response, ResultType)> {
+    /// Gives the response only if its result is not final.
+    pub(super) async fn send(&self, outbound: &Outbound, read: &mut Reader<'_>) -> Result<Option<Box<Interim>>> {
         let mut tries = 0;
         loop {
             let session = self.link.session().await?;
             let mut admitted = None;
             if let Some(gate) = self.options().gate.as_ref().filter(|_| outbound.is_tool_call()) {
                 gate.admit(self.deadline()).await?;
-                admitted = Some((gate, Instant::now()));
+                admitted = Some(Instant::now());
                 self.progress();
             }
             // From here a timeout or a drop finds the request possibly sent. A read along the way is no run.
             let ran_before = self.may_have_run.load(Relaxed);
             self.may_have_run.store(ran_before || !outbound.is_read, Relaxed);
-            let settle =
-                |may_have_run| self.may_have_run.store(ran_before || (may_have_run && !outbound.is_read), Relaxed);
-            match self.exchange(&session, outbound).await {
+            let error = match self.exchange(&session, outbound).await {
                 Ok(response) => {
                     if outbound.is_interactive && !session.was_useful.load(Relaxed) {
                         session.was_useful.store(true, Relaxed);
                     }
-                    let result_type = read(&response).map_err(Error::from).map_err(|error| {
-                        // The codes that mean a refusal were free for a tool's own use before 2026-07-28.
-                        let may_have_run = error.may_have_run() || !session.version().is_modern();
-                        settle(may_have_run);
-                        error.with_may_have_run(may_have_run)
-                    })?;
-                    return Ok((response, result_type));
+                    return match read(&response) {
+                        Ok(ResultType::Complete) => Ok(None),
+                        Ok(result_type) => Ok(Some(Box::new(Interim { response, result_type }))),
+                        Err(error) => Err(self.answered_with(error, &session, outbound, ran_before)),
+                    };
                 }
-                Err(error) => {
-                    settle(error.may_have_run());
-                    session.note(&error);
-                    let never_left = matches!(error.kind(), TransportErrorKind::Connect | TransportErrorKind::Closed);
-                    if let Some((gate, at)) = admitted.filter(|_| never_left && !error.may_have_run()) {
-                        gate.refund(at).await;
-                    }
-                    tries += 1;
-                    let pause = self.pause_before_resending(outbound, error, tries)?;
-                    drop(session);
-                    Box::pin(sleep(pause)).await;
-                    self.progress();
-                }
-            }
+                Err(error) => error,
+            };
+            self.settle(outbound, ran_before, error.may_have_run());
+            session.note(&error);
+            drop(session);
+            tries += 1;
+            self.before_resending(outbound, error, tries, admitted).await?;
         }
+    }
+
+    /// Records what became of the latest try.
+    fn settle(&self, outbound: &Outbound, ran_before: bool, may_have_run: bool) {
+        self.may_have_run.store(ran_before || (may_have_run && !outbound.is_read), Relaxed);
+    }
+
+    #[cold]
+    fn answered_with(&self, error: ResponseError, session: &Session, outbound: &Outbound, ran_before: bool) -> Error {
+        let error = Error::from(error);
+        // The codes that mean a refusal were free for a tool's own use before 2026-07-28.
+        let may_have_run = error.may_have_run() || !session.version().is_modern();
+        self.settle(outbound, ran_before, may_have_run);
+        error.with_may_have_run(may_have_run)
+    }
+
+    #[cold]
+    fn before_resending<'a>(
+        &'a self,
+        outbound: &'a Outbound,
+        error: TransportError,
+        tries: u32,
+        admitted: Option<Instant>,
+    ) -> BoxFuture<'a, Result<()>> {
+        Box::pin(async move {
+            let never_left = matches!(error.kind(), TransportErrorKind::Connect | TransportErrorKind::Closed);
+            if let Some((gate, at)) =
+                self.options().gate.as_ref().zip(admitted).filter(|_| never_left && !error.may_have_run())
+            {
+                gate.refund(at).await;
+            }
+            sleep(self.pause_before_resending(outbound, error, tries)?).await;
+            self.progress();
+            Ok(())
+        })
     }
 
     async fn exchange(&self, session: &Arc<Session>, outbound: &Outbound) -> Result<Response, TransportError> {

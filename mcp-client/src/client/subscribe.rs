@@ -2,9 +2,9 @@
 
 use super::Client;
 use crate::backoff::backoff;
-use crate::link::{Link, Outbound, Session, listen};
+use crate::link::{Link, Outbound, Session, announce_all, listen};
 use crate::{Error, ErrorKind, EventKind, Events, Operation, Result};
-use futures::future::{Either, select};
+use futures::future::select;
 use futures::{Stream, StreamExt};
 use mcp_protocol::model::SubscriptionFilter;
 use mcp_protocol::{Json, Object, method};
@@ -116,11 +116,8 @@ async fn follow(
     let mut first = Some(first);
     let on_every_session = async {
         while let Some(session) = link.next_session().await {
-            if let Either::Left((_, ended)) =
-                select(pin!(follow_on(&session, &uri, first.take())), pin!(session.ended())).await
-            {
-                ended.await;
-            }
+            select(pin!(follow_on(&session, &uri, first.take())), pin!(session.ended())).await;
+            session.ended().await;
         }
     };
     select(pin!(on_every_session), lost).await;
@@ -141,14 +138,19 @@ async fn follow_on(session: &Arc<Session>, uri: &str, first: First) {
     }
     let subscribe = || session.ask::<Json>(about(method::SUBSCRIBE, uri));
     if let Some(first) = first {
-        return drop(first.send(subscribe().await.map(|_| filter)));
+        let _ = first.send(subscribe().await.map(|_| filter.clone()));
+        session.missed.notified().await;
+    } else {
+        let mut failures = 0;
+        while subscribe().await.is_err() {
+            failures += 1;
+            sleep(backoff(failures, Duration::from_millis(250), Duration::from_secs(60))).await;
+        }
     }
-    let mut failures = 0;
-    while subscribe().await.is_err() {
-        failures += 1;
-        sleep(backoff(failures, Duration::from_millis(250), Duration::from_secs(60))).await;
+    loop {
+        announce_all(session, &filter);
+        session.missed.notified().await;
     }
-    session.context.emit(EventKind::ResourceUpdated(uri.to_owned()));
 }
 
 fn about(method: &'static str, uri: &str) -> Outbound {

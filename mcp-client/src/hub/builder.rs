@@ -99,7 +99,13 @@ impl HubBuilder {
         let hub = Hub::empty(self.policy);
         self.config.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
         let mut names = foldhash::HashSet::default();
-        let servers = self.config.servers.into_iter().filter(|(name, _)| names.insert(name.clone()));
+        let servers = self.config.servers.into_iter().filter(|(name, _)| {
+            let is_first = names.insert(name.clone());
+            if !is_first {
+                tracing::warn!("server {name:?} is in the config twice; the first is used");
+            }
+            is_first
+        });
         let mut members: Vec<_> = servers.map(|(name, server)| hub.enlist(name.into(), server, None)).collect();
         // It has taken over the config's far larger allocation.
         members.shrink_to_fit();

@@ -19,7 +19,10 @@ impl Hub {
     pub async fn add(&self, name: &str, server: Server) -> Result<()> {
         self.check_whole()?;
         match self.shared.registry.member(name) {
-            Some(_) => Err(Error::new(ErrorKind::Config, "there is one of that name already").with_server(name)),
+            Some(_) => {
+                let error = Error::new(ErrorKind::Config, "there is one of that name already");
+                Err(error.with_hint("update it, or choose another name").with_server(name))
+            }
             None => self.put(name, server, None, IfDown::Refuse).await,
         }
     }
@@ -55,6 +58,7 @@ impl Hub {
     ///
     /// A server that works is kept if its replacement does not come up. A new one that is not required joins even so,
     /// as it would at the start.
+    #[must_use = "it says which servers failed"]
     pub async fn apply(&self, config: Config) -> Vec<Error> {
         if let Err(error) = self.check_whole() {
             return vec![error];

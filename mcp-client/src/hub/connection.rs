@@ -117,8 +117,7 @@ impl Connection {
             .bulletin
             .until(|| Some(self.lists()).filter(|it| it.is_settled()).map(|it| it.failure.clone()))
             .await;
-        let is_up = self.client.status().state == crate::State::Ready;
-        failure.filter(|failure| !is_up || failure.kind() == ErrorKind::Unauthorized).map_or(Ok(()), Err)
+        failure.filter(|failure| !self.client.is_up() || failure.kind() == ErrorKind::Unauthorized).map_or(Ok(()), Err)
     }
 
     /// Lists the tools again, and waits for that.
@@ -204,8 +203,7 @@ impl Shared {
             let may_pass = |error: &Error| {
                 !matches!(error.kind(), ErrorKind::Protocol | ErrorKind::Limit | ErrorKind::Unauthorized)
             };
-            let is_up = client.status().state == crate::State::Ready;
-            failures = if is_up && listed.as_ref().is_err_and(may_pass) { failures + 1 } else { 0 };
+            failures = if client.is_up() && listed.as_ref().is_err_and(may_pass) { failures + 1 } else { 0 };
             self.store(listed, announcements);
             finished = Instant::now();
         }

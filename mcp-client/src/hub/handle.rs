@@ -84,6 +84,7 @@ impl Hub {
     }
 
     /// Lists every server's tools again, for servers that do not announce changes. Returns the failures.
+    #[must_use = "it says which servers failed"]
     pub async fn refresh(&self) -> Vec<Error> {
         let members = self.members();
         let each = members.iter().flat_map(|member| &member.connection).map(|connection| connection.refresh());
@@ -176,7 +177,9 @@ impl Hub {
     }
 
     pub(super) fn check_whole(&self) -> Result<()> {
-        self.view.as_ref().map_or(Ok(()), |_| Err(Error::new(ErrorKind::Refused, "a view of a hub cannot do that")))
+        let refusal =
+            || Error::new(ErrorKind::Refused, "a view of a hub cannot do that").with_hint("use the hub itself");
+        self.view.as_ref().map_or(Ok(()), |_| Err(refusal()))
     }
 }
 

@@ -5,7 +5,7 @@ use crate::{Asker, EventKind, Handlers};
 use futures::StreamExt;
 use futures::future::{Either, select};
 use mcp_protocol::jsonrpc::{Message, Notification, Request, Response, RpcError};
-use mcp_protocol::model::{Cancelled, LogMessage, ResourceUpdated};
+use mcp_protocol::model::{Cancelled, LogMessage, ResourceUpdated, SubscriptionFilter};
 use mcp_protocol::transport::Incoming;
 use mcp_protocol::{Json, Object, meta, method};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -79,10 +79,29 @@ pub(crate) fn on_notification(session: &Session, notification: Notification) {
                 .iter()
                 .for_each(|task| task.abort());
         }
+        method::MISSED => {
+            session.missed.notify_waiters();
+            return announce_all(session, &session.announced_lists());
+        }
         method::PROGRESS | method::ACKNOWLEDGED => return,
         _ => EventKind::Notification(notification),
     };
     session.context.emit(event);
+}
+
+/// Acts as if everything in `filter` had changed.
+pub(crate) fn announce_all(session: &Session, filter: &SubscriptionFilter) {
+    let lists = [
+        (filter.tools_list_changed, method::TOOLS_CHANGED),
+        (filter.prompts_list_changed, method::PROMPTS_CHANGED),
+        (filter.resources_list_changed, method::RESOURCES_CHANGED),
+    ];
+    let lists = lists.into_iter().filter(|(wanted, _)| wanted.is_some()).map(|(_, method)| (method, Object::new()));
+    let resources = filter.resource_subscriptions.iter().flatten();
+    let resources = resources.map(|uri| (method::RESOURCE_UPDATED, Object::new().with("uri", uri)));
+    for notification in lists.chain(resources).flat_map(|(method, params)| Notification::new(method, &params)) {
+        on_notification(session, notification);
+    }
 }
 
 /// The questions that a legacy server asked about one request. Dropping this withdraws them from their handlers.

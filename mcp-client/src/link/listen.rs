@@ -1,10 +1,10 @@
 //! Keeps a modern `subscriptions/listen` stream open.
 
-use super::{Outbound, Session, on_notification};
+use super::{Outbound, Session, announce_all, on_notification};
 use crate::{Error, ErrorKind, Result, backoff::backoff, operation::Options};
 use futures::StreamExt;
-use mcp_protocol::jsonrpc::{Message, Notification, RpcError};
-use mcp_protocol::model::{Capability, SubscriptionFilter};
+use mcp_protocol::jsonrpc::{Message, RpcError};
+use mcp_protocol::model::SubscriptionFilter;
 use mcp_protocol::{Object, method};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
@@ -18,13 +18,11 @@ const STABLE: Duration = Duration::from_secs(5);
 
 /// Asks a modern server for the changes to its lists that it says it announces.
 pub(super) async fn follow_lists(session: &Arc<Session>) {
-    let Some(info) = session.info.get().filter(|info| info.revision.is_modern()) else { return };
-    let announces = |list: &Option<Capability>| list.as_ref()?.list_changed.filter(|announces| *announces);
-    let mut filter = SubscriptionFilter::default();
-    filter.tools_list_changed = announces(&info.capabilities.tools);
-    filter.prompts_list_changed = announces(&info.capabilities.prompts);
-    filter.resources_list_changed = announces(&info.capabilities.resources);
-    if session.context.settings.follow_changes && filter != SubscriptionFilter::default() {
+    let filter = session.announced_lists();
+    if session.version().is_modern()
+        && session.context.settings.follow_changes
+        && filter != SubscriptionFilter::default()
+    {
         let (opened, acknowledged) = oneshot::channel();
         session.spawn(listen(Arc::downgrade(session), filter, Some(opened)));
         let _ = timeout(ACKNOWLEDGEMENT_WAIT, acknowledged).await;
@@ -82,19 +80,5 @@ async fn listen_once(
             }
             Err(error) => return Some(error.into()),
         }
-    }
-}
-
-fn announce_all(session: &Session, filter: &SubscriptionFilter) {
-    let lists = [
-        (filter.tools_list_changed, method::TOOLS_CHANGED),
-        (filter.prompts_list_changed, method::PROMPTS_CHANGED),
-        (filter.resources_list_changed, method::RESOURCES_CHANGED),
-    ];
-    let lists = lists.into_iter().filter(|(wanted, _)| wanted.is_some()).map(|(_, method)| (method, Object::new()));
-    let resources = filter.resource_subscriptions.iter().flatten();
-    let resources = resources.map(|uri| (method::RESOURCE_UPDATED, Object::new().with("uri", uri)));
-    for notification in lists.chain(resources).flat_map(|(method, params)| Notification::new(method, &params)) {
-        on_notification(session, notification);
     }
 }

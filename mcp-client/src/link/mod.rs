@@ -12,7 +12,7 @@ mod supervisor;
 
 pub(crate) use cache::{Access, Freshness};
 pub(crate) use context::{Context, Observer, Pauses};
-pub(crate) use dispatch::{Questions, on_notification};
+pub(crate) use dispatch::{Questions, announce_all, on_notification};
 pub(crate) use ladder::Dialer;
 pub(crate) use listen::listen;
 pub(crate) use outbound::Outbound;

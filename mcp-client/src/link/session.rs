@@ -7,8 +7,9 @@ use crate::{Listing, Result, ServerInfo, ToolSpec};
 use foldhash::HashMap;
 use futures::TryStreamExt;
 use mcp_protocol::jsonrpc::{Message, Notification, RequestId};
+use mcp_protocol::model::{Capability, Outcome, ServerCapabilities, SubscriptionFilter};
 use mcp_protocol::transport::{Call, Exchange, Transport, TransportError, TransportErrorKind};
-use mcp_protocol::{Lock, Object, ProtocolVersion, model::Outcome};
+use mcp_protocol::{Lock, Object, ProtocolVersion};
 use std::sync::atomic::{AtomicBool, AtomicI64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use tokio::sync::Notify;
@@ -24,6 +25,8 @@ pub(crate) struct Session {
     pub(crate) tools: Lock<Option<Listing<ToolSpec>>>,
     /// It answered a caller, so if it ends soon after, that is no crash loop.
     pub(crate) was_useful: AtomicBool,
+    /// Woken when notifications may have been lost.
+    pub(crate) missed: Notify,
     /// The server's questions that are being answered.
     pub(super) answering: Lock<HashMap<RequestId, AbortHandle>>,
     pub(super) transport_name: &'static str,
@@ -42,6 +45,7 @@ impl Session {
             cache: Cache::new(context.settings.max_cache_bytes),
             tools: Lock::default(),
             was_useful: AtomicBool::new(false),
+            missed: Notify::new(),
             answering: Lock::default(),
             transport_name,
             info: OnceLock::new(),
@@ -65,8 +69,20 @@ impl Session {
     }
 
     /// Whether what the server said about itself passes `test`.
-    pub(crate) fn offers(&self, test: impl FnOnce(&mcp_protocol::model::ServerCapabilities) -> bool) -> bool {
+    pub(crate) fn offers(&self, test: impl FnOnce(&ServerCapabilities) -> bool) -> bool {
         self.info.get().is_some_and(|info| test(&info.capabilities))
+    }
+
+    /// The lists whose changes the server says it announces.
+    pub(super) fn announced_lists(&self) -> SubscriptionFilter {
+        let announces = |list: &Option<Capability>| list.as_ref()?.list_changed.filter(|announces| *announces);
+        let mut filter = SubscriptionFilter::default();
+        if let Some(offers) = self.info.get().map(|info| &info.capabilities) {
+            filter.tools_list_changed = announces(&offers.tools);
+            filter.prompts_list_changed = announces(&offers.prompts);
+            filter.resources_list_changed = announces(&offers.resources);
+        }
+        filter
     }
 
     /// Sends `outbound` once, under a new id.

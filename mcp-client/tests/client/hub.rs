@@ -36,6 +36,19 @@ async fn a_shared_name_is_refused_with_both_choices() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_name_does_not_go_to_whichever_server_is_up_first() {
+    let (quick, slow) = (Fake::new(true), Fake::new(true).always("tools/list", slowly(20_000)));
+    let servers =
+        [("a", quick.server().prefix("x")), ("b", slow.server().prefix("x")), ("c", Fake::new(true).server())];
+    let (hub, began) = (Hub::builder(config(servers)).start(), Instant::now());
+    hub.call("c__echo", ()).await.unwrap();
+    settle().await;
+    assert_eq!(began.elapsed().as_secs(), 0);
+    assert_says(&hub.call("x__echo", ()).await.unwrap_err(), &["ambiguous"]);
+    assert!(quick.got("tools/call").is_empty());
+}
+
+#[tokio::test(start_paused = true)]
 async fn filters_take_globs_hold_on_calls_and_flag_slips() {
     let fake = Fake::new(true).with_tools(&["read_a", "read_secret", "write"]);
     let hub = hub([("s", fake.server().include_tools(["read_*"]).exclude_tools(["*_secret", "wrote"]))]).await;

@@ -135,3 +135,11 @@ async fn an_empty_cursor_that_leads_back_to_the_start_ends_the_list() {
         paged(true, |n| json!({ "tools": [{ "name": format!("t{}", n % 2) }], "nextCursor": (["c", ""][n % 2]) }));
     assert_eq!(tool_names(&fake.client().await).await, ["t0", "t1"]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn an_unchanged_tool_is_shared_with_the_last_listing() {
+    let client = paged(false, |n| json!({ "tools": [{ "name": "b", "title": n }, { "name": "a" }] })).client().await;
+    let (old, new) = (client.list_tools().await.unwrap(), client.list_tools().await.unwrap());
+    assert_eq!((old[0].title.as_deref(), new[0].title.as_deref()), (Some("0"), Some("1")));
+    assert!(std::ptr::eq(&*old[1], &*new[1]));
+}

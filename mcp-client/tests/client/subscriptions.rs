@@ -120,3 +120,16 @@ async fn a_slow_listener_holds_up_nothing_and_learns_that_it_lagged() {
     hub.call("s__echo", ()).await.unwrap();
     assert!(matches!(events.recv().await.unwrap().kind, EventKind::Lagged(1..)));
 }
+
+#[tokio::test(start_paused = true)]
+async fn what_a_transport_says_it_missed_is_looked_at_again() {
+    let [_, fake] = announcing();
+    let hub = hub([("s", fake.server())]).await;
+    let mut subscription = hub.client("s").unwrap().subscribe("a:/x").await.unwrap();
+    for tool in ["first", "second"] {
+        fake.clone().with_tools(&[tool]).send(json!({ "jsonrpc": "2.0", "method": "weft/missed" }));
+        assert_eq!(subscription.changed().await.as_deref(), Some("a:/x"));
+        settle().await;
+        assert_eq!(names(&hub), [format!("s__{tool}")]);
+    }
+}

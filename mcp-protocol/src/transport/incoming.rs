@@ -8,7 +8,8 @@ use std::{pin::Pin, sync::Arc};
 
 /// The server's requests and notifications that belong to no [`Exchange`](super::Exchange).
 ///
-/// Its last item is an error that says why the connection ended.
+/// Its last item is an error that says why the connection ended. A transport that goes on after it may have lost some
+/// puts a [`MISSED`](crate::method::MISSED) notification in their place.
 #[derive(Debug)]
 pub struct Incoming(Arc<Lock<Backlog>>);
 

@@ -94,6 +94,19 @@ fn ids_match_in_any_spelling() {
 }
 
 #[test]
+fn plain_and_unusual_spellings_of_an_envelope_read_alike() {
+    for id in ["7", "7.0", "7e0", "70e-1", "7 ", r#""\u0037""#] {
+        for key in ["id", r"\u0069d"] {
+            let read = response(format!(r#"{{"jsonrpc":"2\u002e0","{key}":{id},"result":{{"a":1}}}}"#));
+            assert!(read.answers(&7.into()) && read.result::<Json>().is_ok(), "{read:?}");
+        }
+    }
+    for id in ["07", "7x", "\"7\n\""] {
+        assert!(Message::parse(format!(r#"{{"jsonrpc":"2.0","id":{id},"result":{{}}}}"#).into()).is_none(), "{id}");
+    }
+}
+
+#[test]
 fn an_error_wins_wherever_it_stands() {
     for members in
         [r#""result":{},"error":{"code":"-5","message":"no"}"#, r#""error":{"code":-5,"message":"no"},"result":{}"#]

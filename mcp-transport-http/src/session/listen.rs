@@ -2,8 +2,9 @@
 
 use super::{backoff, state::Session};
 use crate::events::{Bookmark, EventReader};
+use mcp_protocol::jsonrpc::{Message, Notification};
 use mcp_protocol::transport::{TransportError, TransportErrorKind};
-use mcp_protocol::{Lock, ProtocolVersion, jsonrpc::Message, method};
+use mcp_protocol::{Lock, ProtocolVersion, method};
 use std::sync::{Arc, atomic::Ordering::Relaxed};
 use std::time::Duration;
 use tokio::time::{Instant, sleep};
@@ -25,6 +26,13 @@ pub(super) async fn listen(session: Arc<Session>, version: ProtocolVersion, last
         // Boxed, so that an open stream does not keep the memory that opening it took.
         match Box::pin(session.get(version, &bookmark, true)).await {
             Ok(mut reader) => {
+                // With no event to resume from, whatever the server said while there was no stream is gone.
+                if (was_open || failures > 0)
+                    && bookmark.id.is_empty()
+                    && let Ok(missed) = Notification::new(method::MISSED, &())
+                {
+                    session.router.incoming().send(missed.into());
+                }
                 let opened = Instant::now();
                 let outcome = relay(&session, &mut reader).await;
                 (bookmark, was_open) = (reader.bookmark(), true);

@@ -19,6 +19,11 @@ pub(super) struct Mirror {
 }
 
 impl Mirror {
+    /// The headers that every named call has, with no values yet.
+    pub(super) fn blank() -> Self {
+        Self { method: Some(encode("")), name: Some(encode("")), ..Self::default() }
+    }
+
     pub(super) fn of_method(method: Option<&str>) -> Self {
         let method = method.map(|method| match method {
             method::CALL_TOOL => const { HeaderValue::from_static(method::CALL_TOOL) },

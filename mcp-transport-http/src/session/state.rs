@@ -5,7 +5,7 @@ use crate::endpoint::{Endpoint, Outgoing, Reply, Target};
 use crate::events::{Bookmark, EventReader};
 use crate::refusal::Refusal;
 use bytes::Bytes;
-use http::{HeaderMap, HeaderName, HeaderValue, Method};
+use http::{HeaderMap, HeaderName, HeaderValue, Method, header::CONTENT_LENGTH};
 use mcp_protocol::jsonrpc::{Message, RequestId, Response};
 use mcp_protocol::transport::{Call, Diagnostics, Incoming, Router, TransportError, TransportErrorKind};
 use mcp_protocol::{ProtocolVersion, method};
@@ -36,7 +36,8 @@ pub(super) struct Session {
     style: Style,
     target: Arc<Target>,
     id: OnceLock<HeaderValue>,
-    /// The legacy revision that the handshake agreed on, and the headers that each call has from then on.
+    /// The revision that the handshake agreed on, and the headers of a named call from then on, with a place for each
+    /// that varies. Filling those in is cheaper than growing the map.
     agreed: OnceLock<(ProtocolVersion, HeaderMap)>,
     /// The server has forgotten the session, or has been told to.
     pub(super) is_gone: AtomicBool,
@@ -70,10 +71,14 @@ impl Session {
         version.is_modern() && self.style == Style::Streamable
     }
 
-    /// Records the end of a legacy handshake. Returns whether that is news.
+    /// Records the end of the handshake. Returns whether that is news.
     pub(super) fn agree_on(&self, version: ProtocolVersion) -> bool {
         let mut headers = self.endpoint.0.headers.clone();
         self.write_headers(version, &mut headers);
+        if self.is_stateless(version) {
+            Mirror::blank().write(&mut headers);
+        }
+        headers.insert(CONTENT_LENGTH, HeaderValue::from_static("0"));
         self.agreed.set((version, headers)).is_ok()
     }
 
@@ -98,10 +103,12 @@ impl Session {
         // No revision is agreed yet, and a server may refuse a header that names one which it does not know.
         let opens = call.request.method() == method::INITIALIZE;
         let in_session = self.is_named(call.version) && (!opens || self.style == Style::SideChannel);
-        let agreed = self.agreed.get().filter(|(version, _)| *version == call.version && !opens);
+        let agreed = self.agreed.get().filter(|(version, _)| *version == call.version && call.name.is_some());
         let usual_headers = agreed.map_or(&self.endpoint.0.headers, |(_, headers)| headers);
         let headers = |headers: &mut HeaderMap| {
-            if !opens && agreed.is_none() {
+            if agreed.is_some() {
+                headers.insert(CONTENT_LENGTH, call.request.frame().len().into());
+            } else if !opens {
                 self.write_headers(call.version, headers);
             }
             mirror.write(headers);

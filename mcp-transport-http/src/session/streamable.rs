@@ -69,7 +69,7 @@ impl Transport for Streamable {
 
     async fn session_started(&self, version: ProtocolVersion) {
         let mut listener = self.listener.lock();
-        if !version.is_modern() && !self.session.has_ended() && self.session.agree_on(version) {
+        if self.session.agree_on(version) && !version.is_modern() && !self.session.has_ended() {
             let task = tokio::spawn(listen(self.session.clone(), version, self.last_loss.clone()));
             *listener = Some(AbortOnDropHandle::new(task));
         }

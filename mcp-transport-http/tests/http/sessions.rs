@@ -182,7 +182,10 @@ async fn the_get_stream_feeds_incoming_and_pending_requests() {
     assert_eq!((methods, outcome.is_ok()), (vec!["notifications/progress".to_owned()], true));
     assert_eq!(soon(incoming.next()).await.unwrap().unwrap().method(), Some("notifications/message"));
     expect(&mut server, "GET /mcp", Some("g")).await.reply(400, &[], "unknown event").await;
-    expect(&mut server, "GET /mcp", None).await;
+    let afresh = expect(&mut server, "GET /mcp", None).await;
+    assert!(incoming.next().now_or_never().is_none());
+    afresh.stream("").await;
+    assert_eq!(soon(incoming.next()).await.unwrap().unwrap().method(), Some(mcp_protocol::method::MISSED));
 }
 
 #[tokio::test]
