@@ -5,7 +5,7 @@ use futures::stream::{self, AbortHandle, SelectAll};
 use futures::{StreamExt, TryStreamExt};
 use mcp_client::ToolSpec;
 use mcp_protocol::jsonrpc::{Message, Request, RequestId, Response, RpcError};
-use mcp_protocol::model::{Entry, Page, Tool};
+use mcp_protocol::model::{Page, Tool};
 use mcp_protocol::transport::{Call, Connect, Limits, LineReader, TransportError};
 use mcp_protocol::{Object, ProtocolVersion, meta, method};
 use std::collections::HashMap;
@@ -80,11 +80,8 @@ impl Session {
                 self.revision = agreed.and_then(|date| date.parse().ok()).unwrap_or(self.revision);
             }
             method::LIST_TOOLS => {
-                for entry in response.result::<Page<Tool>>().into_iter().flat_map(|page| page.entries) {
-                    if let Entry::Read(tool) = entry {
-                        self.tools.insert(tool.name.clone(), tool.into());
-                    }
-                }
+                let (_, tools) = Page::read::<Tool, _>(response, &|tool| tool.ok()).unwrap_or_default();
+                self.tools.extend(tools.into_iter().flatten().map(|tool| (tool.name.clone(), tool.into())));
             }
             _ => {}
         }
