@@ -2,11 +2,11 @@
 
 use super::Transcript;
 use futures::StreamExt;
-use mcp_protocol::ProtocolVersion;
 use mcp_protocol::jsonrpc::{Message, RequestId, Response, RpcError};
 use mcp_protocol::transport::{
     Call, Connect, Diagnostics, Exchange, Incoming, Limits, Transport, TransportError, TransportErrorKind, async_trait,
 };
+use mcp_protocol::{ProtocolVersion, method};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use tokio::task::JoinSet;
@@ -49,6 +49,7 @@ impl<C: Connect> Connect for Recorder<C> {
         forwarding.spawn(async move {
             while let Some(item) = unrelated.next().await {
                 match item {
+                    Ok(message) if message.method() == Some(method::MISSED) => sender.send(message),
                     Ok(message) => {
                         observer.informed().server(message.frame());
                         sender.send(message);

@@ -115,7 +115,7 @@ impl<'a> Cursor<'a> {
         let quoted = &self.frame[self.skip()?];
         let [b'"', name @ .., b'"'] = quoted else { return None };
         self.eat(b':')?;
-        Some(if name.iter().any(|byte| *byte == b'\\') { unescaped(quoted).into() } else { name.into() })
+        Some(if name.contains(&b'\\') { unescaped(quoted).into() } else { name.into() })
     }
 
     fn skip(&mut self) -> Option<Range<usize>> {

@@ -86,6 +86,7 @@ impl OAuth {
                 let outgoing = Outgoing {
                     method: method.clone(),
                     target: &target,
+                    usual_headers: &self.endpoint.0.headers,
                     headers: &|_| {},
                     body: &body,
                     unattended: true,

@@ -46,7 +46,10 @@ pub(crate) async fn bridge(connect: &dyn Connect) -> Result<()> {
                 }
                 write_line(&mut output, message.frame()).await?;
             }
-            Some(message) = incoming.next() => write_line(&mut output, message?.frame()).await?,
+            Some(message) = incoming.next() => match message? {
+                ours if ours.method() == Some(method::MISSED) => {}
+                message => write_line(&mut output, message.frame()).await?,
+            },
         }
     }
 }

@@ -8,9 +8,10 @@ use super::far::{Far, Sent};
 use crate::recording::{Action, Fault, INCOMING, Recording, Step};
 use crate::session::belongs_to;
 use crate::wire::{self, Rpc};
+use futures::{TryStreamExt, future::ready};
 use inbox::{Inbox, Place};
 use mcp_protocol::transport::{Call, Connect, Transport, TransportError};
-use mcp_protocol::{ProtocolVersion, jsonrpc::Message};
+use mcp_protocol::{ProtocolVersion, jsonrpc::Message, method};
 use serde_json::{Value, json};
 use std::sync::Arc;
 
@@ -18,7 +19,8 @@ pub(super) async fn replay(recording: &Recording, connect: Arc<dyn Connect>, far
     let connected = far.deadline.wait("the transport to connect", connect.connect()).await.at(1)?;
     let (transport, incoming) = connected.map_err(|why| format!("the transport did not connect: {why}")).at(1)?;
     let mut inbox = Inbox::new(far.deadline);
-    inbox.listen(INCOMING.into(), incoming);
+    // Whether a stream reopens in time to report its gap is up to the clock.
+    inbox.listen(INCOMING.into(), incoming.try_filter(|message| ready(message.method() != Some(method::MISSED))));
     let mut run = Run { transport, far, inbox, revision: recording.revision(), requests: Vec::new() };
     for step in &recording.steps {
         if !matches!(step.action, Action::Server(_) | Action::Raw(_) | Action::Receives(_)) {
