@@ -41,6 +41,7 @@ jobs:
         with:
           python-version: "3.11"
       - run: rustup toolchain install ${{ env.RUSTUP_TOOLCHAIN }} --profile minimal --component clippy,rustfmt
+      - run: command -v nginx || (sudo apt-get update && sudo apt-get install --yes nginx-light)
       - run: cargo xtask ci
       - run: cargo xtask interop
       - run: cargo xtask conformance --official

@@ -23,7 +23,6 @@ pages! {
     readme = "../../README.md",
     authorization = "../authorization.md",
     config = "../config.md",
-    failures = "../failures.md",
     gateway = "../gateway.md",
     library = "../library.md",
     protocol = "../protocol.md",
