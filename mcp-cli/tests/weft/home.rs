@@ -4,7 +4,6 @@ use serde_json::{Value, json};
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
 
 pub(crate) const WEFT: &str = env!("CARGO_BIN_EXE_weft");
 
@@ -121,8 +120,10 @@ pub(crate) fn utf16(text: &str) -> Vec<u8> {
     "\u{feff}".encode_utf16().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect()
 }
 
+#[cfg(unix)]
 #[track_caller]
 pub(crate) fn eventually(mut condition: impl FnMut() -> bool) {
+    use std::time::{Duration, Instant};
     let began = Instant::now();
     while !condition() {
         assert!(began.elapsed() < Duration::from_secs(60), "it never happened");
