@@ -1,6 +1,6 @@
 //! No secret in a config comes back out.
 
-use crate::{assert_has, loader};
+use crate::loader;
 use mcp_client::Server;
 use serde_json::json;
 
@@ -76,6 +76,7 @@ fn a_short_value_is_masked_as_a_word_if_it_is_known_to_be_secret() {
 #[cfg(unix)]
 mod planted {
     use super::*;
+    use crate::assert_has;
     use mcp_client::Hub;
     use std::{fmt::Write, time::Duration};
     use tokio::io::{AsyncReadExt, AsyncWriteExt};
