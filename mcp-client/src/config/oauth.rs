@@ -22,7 +22,7 @@ impl Server {
 
     /// Removes its tokens from `host`'s store, and asks the provider to revoke them. Returns whether there were any.
     ///
-    /// A client or hub that is running keeps its access token until that expires or is refused.
+    /// A client or hub that shares the store stops using them within a second.
     pub async fn logout(&self, name: &str, host: &Host) -> Result<bool> {
         self.with_oauth(name, host, "signing out", async |oauth| oauth.sign_out().await).await
     }

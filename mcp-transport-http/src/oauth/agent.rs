@@ -32,7 +32,7 @@ pub(super) struct Agent {
 impl Authorizer for Agent {
     async fn authorize(&self, attempt: &Attempt<'_>, headers: &mut HeaderMap) -> Result<()> {
         let vault = &self.context.vault;
-        vault.open().await;
+        vault.catch_up().await;
         let Some(mut active) = vault.active() else { return Ok(()) };
         active.is_tried.store(true, Relaxed);
         let token = &active.session.token;

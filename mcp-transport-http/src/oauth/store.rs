@@ -14,6 +14,8 @@ pub type StoreLock = Box<dyn Send + Sync>;
 #[async_trait]
 pub trait TokenStore: Send + Sync + 'static {
     /// What is kept under `key`. What cannot be read is an error, so that it is not replaced.
+    ///
+    /// While a token is in use this is asked about once a second, so that a logout elsewhere takes effect.
     async fn load(&self, key: &str) -> io::Result<Option<Credentials>>;
 
     /// Replaces what is kept under `key`, or removes it. The caller holds the key's lock.

@@ -1,12 +1,15 @@
 //! One server's credentials: the copy in use, kept in step with the store.
 
-use super::credentials::{Credentials, Record, Session};
+use super::credentials::{Credentials, Record, Session, now_ms};
 use super::error::{Result, denied};
 use super::{dpop::ProofKey, store::StoreLock, store::TokenStore};
 use mcp_protocol::{Lock, transport::TransportError};
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Acquire, Ordering::Release};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Acquire, Ordering::Relaxed, Ordering::Release};
 use std::{io, sync::Arc};
 use tokio::sync::{Mutex, OnceCell};
+
+/// How long a token is used without asking the store, where a logout or another sign-in may have replaced it.
+const TRUSTED_MS: u64 = 1_000;
 
 pub(super) struct Vault {
     store: Arc<dyn TokenStore>,
@@ -17,6 +20,7 @@ pub(super) struct Vault {
     opened: OnceCell<()>,
     active: Lock<Option<Arc<Active>>>,
     epoch: AtomicU64,
+    asked_at_ms: AtomicU64,
 }
 
 #[derive(Default)]
@@ -37,8 +41,8 @@ pub(super) struct Active {
 
 impl Vault {
     pub(super) fn new(store: Arc<dyn TokenStore>, key: String, stores_tokens: bool) -> Self {
-        let (copies, opened, active, epoch) = Default::default();
-        Self { store, key, stores_tokens, copies, opened, active, epoch }
+        let (copies, opened, active, epoch, asked_at_ms) = Default::default();
+        Self { store, key, stores_tokens, copies, opened, active, epoch, asked_at_ms }
     }
 
     /// Whether the store has been asked, and there has never been a token.
@@ -54,13 +58,17 @@ impl Vault {
         self.active.lock().clone()
     }
 
-    /// Asks the store, the first time only. A broken store matters only once the server wants a token.
-    pub(super) async fn open(&self) {
+    /// Asks the store, unless that was just done. A broken store matters only once the server wants a token.
+    pub(super) async fn catch_up(&self) {
         self.opened.get_or_init(async || drop(self.reload().await)).await;
+        if now_ms().abs_diff(self.asked_at_ms.load(Relaxed)) > TRUSTED_MS {
+            drop(self.reload().await);
+        }
     }
 
     /// The credentials, with any change that another process has made.
     pub(super) async fn reload(&self) -> Result<Record> {
+        self.asked_at_ms.store(now_ms(), Relaxed);
         let mut copies = self.copies.lock().await;
         let stored = self.store.load(&self.key).await.map_err(failed("read"))?.unwrap_or_default().0;
         if stored != copies.stored {

@@ -144,3 +144,14 @@ async fn signing_out_forgets_and_revokes() {
     assert!(folder.path().read_dir().unwrap().all(|file| file.unwrap().path().extension().unwrap() == "lock"));
     denied(work(&at(&provider, stored_in(&folder))).await, "requires a sign-in");
 }
+
+#[tokio::test]
+async fn a_running_client_follows_a_sign_out_though_its_token_still_works() {
+    let (provider, folder) = signed_in(json!({})).await;
+    let running = at(&provider, stored_in(&folder));
+    work(&running).await.unwrap();
+    at(&provider, stored_in(&folder)).sign_out().await.unwrap();
+    tokio::time::sleep(std::time::Duration::from_millis(1100)).await;
+    denied(work(&running).await, "requires a new sign-in");
+    assert_eq!(provider.state().access.len(), 1);
+}
