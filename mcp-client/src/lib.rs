@@ -2,6 +2,7 @@
 
 mod backoff;
 mod client;
+mod concurrent;
 pub mod config;
 mod error;
 mod event;

@@ -1,4 +1,6 @@
 //! A request that has not started, and the options that any request takes.
+//!
+//! Methods that make the rarer operations are `#[inline]`, so that only programs that call them compile them.
 
 use crate::backoff::after;
 use crate::{Error, ErrorKind, Handlers, Repeat, Result};

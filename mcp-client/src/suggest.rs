@@ -2,14 +2,15 @@
 
 /// The most names suggested at once.
 const MOST: usize = 3;
+const MOST_SLIPS: usize = 4;
 
 /// Up to three `candidates` that `word` may be a slip for, the nearest first. Letter case and `-` for `_` are free.
 pub(crate) fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
     let fold = |name: &str| name.to_lowercase().replace('-', "_");
     let word = fold(word);
-    let mut near: Vec<_> = candidates.into_iter().filter_map(|name| Some((slips(&word, &fold(name))?, name))).collect();
-    near.sort_by_key(|(distance, _)| *distance);
-    near.into_iter().take(MOST).map(|(_, name)| name).collect()
+    let near: Vec<_> = candidates.into_iter().filter_map(|name| Some((slips(&word, &fold(name))?, name))).collect();
+    let nearest_first = (0..=MOST_SLIPS).flat_map(|slips| near.iter().filter(move |(distance, _)| *distance == slips));
+    nearest_first.take(MOST).map(|(_, name)| *name).collect()
 }
 
 /// How many slips turn `word` into `name`, if that is few enough for its length.
@@ -20,7 +21,7 @@ fn slips(word: &str, name: &str) -> Option<usize> {
     // All of a server's tools start alike, so the words that two names start with say nothing for the rest.
     let words = word.split_inclusive('_').zip(name.split_inclusive('_'));
     let shared: usize = words.take_while(|(typed, known)| typed == known).map(|(typed, _)| typed.len()).sum();
-    let allowed = ((word.len() - shared) / 3).clamp(1, 4);
+    let allowed = ((word.len() - shared) / 3).clamp(1, MOST_SLIPS);
     // The difference in length is a lower bound, and spares long names the quadratic comparison.
     let distance = (name.len().abs_diff(word.len()) <= allowed).then(|| strsim::osa_distance(word, name));
     distance.filter(|distance| *distance <= allowed)

@@ -1,6 +1,6 @@
 //! Finds the program that a command names, or says what to change.
 
-use serde_json::json;
+use mcp_protocol::Json;
 use std::path::{self, Path, PathBuf};
 use std::{ffi::OsStr, io};
 
@@ -28,10 +28,10 @@ pub(crate) fn find(command: &OsStr, path: &OsStr, folder: &Path, has_args: bool)
                 format!("the command `{text}` is not executable; make it so, or give its interpreter as the command")
             }
             [program] if *program != text && search(program.as_ref()).is_some() => {
-                format!("the command `{text}` has stray quotes or spaces; write \"command\": {}", json!(program))
+                format!("the command `{text}` has stray quotes or spaces; write \"command\": {}", Json::of(program))
             }
             [program, args @ ..] if !args.is_empty() && (!is_path(program) || search(program.as_ref()).is_some()) => {
-                let (program, args) = (json!(program), json!(args));
+                let (program, args) = (Json::of(program), Json::of(args));
                 let rest = if has_args { ", followed by the present args" } else { "" };
                 format!("the command holds a whole command line; write \"command\": {program}, \"args\": {args}{rest}")
             }

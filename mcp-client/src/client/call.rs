@@ -4,7 +4,7 @@ use super::{Client, flight::Flight, send::read_into, task::Started};
 use crate::link::Outbound;
 use crate::operation::Options;
 use crate::tool::Arguments;
-use crate::{Error, ErrorKind, Operation, Result, ToolOutput};
+use crate::{Error, Operation, Result, ToolOutput};
 use futures::future::BoxFuture;
 use mcp_protocol::jsonrpc::RpcError;
 use mcp_protocol::model::{CallToolResult, ServerCapabilities};
@@ -82,16 +82,14 @@ impl Flight {
                 outcome => break outcome?,
             }
         };
-        let following: BoxFuture<_> =
-            match (interim, outbound.params.get("task").and_then(|_| result.extra.get("task"))) {
-                (None, None) => return Ok(Started::Done(ToolOutput::new(result, outbound.tool.take()))),
-                (Some(modern), _) => Box::pin(self.follow_task(modern.response.result()?, outbound, detach)),
-                (_, Some(legacy)) => {
-                    let task = legacy.decode().map_err(|why| Error::new(ErrorKind::Protocol, why))?;
-                    Box::pin(self.follow_task(task, outbound, detach))
-                }
-            };
-        following.await
+        if interim.is_none() && outbound.params.get("task").and_then(|_| result.extra.get("task")).is_none() {
+            return Ok(Started::Done(ToolOutput::new(result, outbound.tool.take())));
+        }
+        let task = match interim {
+            Some(modern) => modern.response.result()?,
+            None => result.extra.remove("task").unwrap_or_default(),
+        };
+        self.follow_task(task, outbound, detach).await
     }
 
     /// Finds the tool, on which the headers and a 2025-11-25 task depend. Returns `false` if that takes waiting.

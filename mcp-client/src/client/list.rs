@@ -16,16 +16,19 @@ impl Client {
     }
 
     /// Every resource.
+    #[inline]
     pub fn list_resources(&self) -> Operation<Listing<Resource>> {
         self.list("listing resources", |offers| offers.resources.is_some())
     }
 
     /// Every resource template.
+    #[inline]
     pub fn list_resource_templates(&self) -> Operation<Listing<ResourceTemplate>> {
         self.list("listing resource templates", |offers| offers.resources.is_some())
     }
 
     /// Every prompt.
+    #[inline]
     pub fn list_prompts(&self) -> Operation<Listing<Prompt>> {
         self.list("listing prompts", |offers| offers.prompts.is_some())
     }

@@ -12,6 +12,7 @@ use serde::Serialize;
 
 impl Client {
     /// Reads a resource, from the cache if the server allowed that.
+    #[inline]
     pub fn read_resource(&self, uri: &str) -> Operation<ReadResourceResult> {
         let uri = uri.to_owned();
         self.operation(format!("reading {uri}"), |flight| {
@@ -33,6 +34,7 @@ impl Client {
     }
 
     /// Fills in the prompt `name`.
+    #[inline]
     pub fn get_prompt(&self, name: &str, arguments: &[(&str, &str)]) -> Operation<GetPromptResult> {
         let params = Object::new().with("name", name).with("arguments", &strings(arguments));
         self.fetch(format!("getting the prompt {name}"), Outbound::read(method::GET_PROMPT, params).interactive())
@@ -40,6 +42,7 @@ impl Client {
 
     /// Suggests values for the `argument` of a prompt or template that start as `typed` does, given the `others`
     /// that are filled in already. A server that cannot has no suggestions.
+    #[inline]
     pub fn complete(
         &self,
         of: Reference,
@@ -70,6 +73,7 @@ impl Client {
     }
 
     /// Checks that the server answers: with `ping`, or `server/discover` if it is modern.
+    #[inline]
     pub fn ping(&self) -> Operation<()> {
         self.operation("checking that it answers".into(), |flight| {
             Box::pin(async move {
@@ -81,6 +85,7 @@ impl Client {
     }
 
     /// Asks for log messages of `level` and above from now on, also after a restart. They arrive as events.
+    #[inline]
     pub fn set_log_level(&self, level: LogLevel) -> Operation<()> {
         self.operation("setting the log level".into(), |flight| {
             Box::pin(async move {

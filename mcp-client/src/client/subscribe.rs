@@ -1,9 +1,9 @@
 //! Follows single resources, across restarts.
 
 use super::Client;
-use crate::backoff::backoff;
 use crate::link::{Link, Outbound, Session, announce_all, listen};
 use crate::{Error, ErrorKind, EventKind, Events, Operation, Result};
+use crate::{backoff::backoff, concurrent};
 use futures::future::select;
 use futures::{Stream, StreamExt};
 use mcp_protocol::model::SubscriptionFilter;
@@ -62,6 +62,7 @@ impl Stream for Subscription {
 
 impl Client {
     /// Follows the resource at `uri`. Changes also arrive as events.
+    #[inline]
     pub fn subscribe(&self, uri: &str) -> Operation<Subscription> {
         let uri = uri.to_owned();
         self.operation(format!("subscribing to {uri}"), |flight| {
@@ -97,7 +98,7 @@ async fn interest(link: &Arc<Link>, uri: &str) -> Result<Arc<oneshot::Sender<()>
         return Ok(interest);
     }
     let ((interest, lost), (first, outcome)) = (oneshot::channel(), oneshot::channel());
-    tokio::spawn(follow(link.clone(), uri.to_owned(), first, lost));
+    concurrent::spawn(follow(link.clone(), uri.to_owned(), first, lost));
     let agreed = outcome.await.map_err(|_| Error::new(ErrorKind::Unreachable, "the connection ended"))??;
     if agreed.resource_subscriptions.is_none_or(|uris| uris.is_empty()) {
         return Err(unsupported());

@@ -2,10 +2,11 @@
 
 use super::{Client, flight::Flight};
 use crate::link::{Link, Outbound};
-use crate::{Error, ErrorKind, Operation, Result, ToolOutput};
+use crate::{Error, ErrorKind, Operation, Result, ToolOutput, concurrent};
 use foldhash::HashSet;
+use futures::future::BoxFuture;
 use mcp_protocol::model::{CallToolResult, Task, TaskStatus};
-use mcp_protocol::{Object, excerpt, method};
+use mcp_protocol::{Json, Object, excerpt, method};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _};
 use std::sync::{Arc, atomic::Ordering::Relaxed};
 use std::time::Duration;
@@ -74,23 +75,26 @@ impl<'de> Deserialize<'de> for TaskHandle {
 
 impl Client {
     /// Where a task stands.
+    #[inline]
     pub fn task(&self, handle: &TaskHandle) -> Operation<Task> {
         self.fetch(format!("reading task {}", handle.id), about(method::GET_TASK, &handle.id))
     }
 
     /// Waits for a task's result, and answers its questions. Dropping this, or a timeout, leaves the task running.
+    #[inline]
     pub fn resume_task(&self, handle: &TaskHandle) -> Operation<ToolOutput> {
         let handle = handle.clone();
         self.operation(format!("waiting for task {}", handle.id), |flight| {
             Box::pin(async move {
                 flight.may_have_run.store(true, Relaxed);
-                let task = flight.fetch(about(method::GET_TASK, &handle.id)).await?;
+                let task = Box::new(flight.fetch(about(method::GET_TASK, &handle.id)).await?);
                 flight.wait_for(task, &Some(handle.tool.into()), CancelOnDrop(None)).await.map(ToolOutput::from)
             })
         })
     }
 
     /// Asks the server to stop a task. It may finish all the same.
+    #[inline]
     pub fn cancel_task(&self, handle: &TaskHandle) -> Operation<()> {
         self.command(format!("cancelling task {}", handle.id), about(method::CANCEL_TASK, &handle.id))
     }
@@ -98,22 +102,32 @@ impl Client {
 
 impl Flight {
     /// Takes over from the `call` that became `task`.
-    pub(super) async fn follow_task(&self, task: Task, call: &Outbound, detach: bool) -> Result<Started> {
-        if task.task_id.is_empty() {
-            return Err(Error::new(ErrorKind::Protocol, "the server started a task, and gave no id"));
-        }
-        if detach {
-            let (server, tool) = (self.context().name.to_string(), call.name.as_deref().unwrap_or_default().to_owned());
-            return Ok(Started::Task(TaskHandle { server, tool, id: task.task_id }));
-        }
-        let abandoned = CancelOnDrop(Some((self.link.clone(), task.task_id.clone())));
-        let result = self.wait_for(task, &call.name, abandoned).await?;
-        Ok(Started::Done(ToolOutput::new(result, call.tool.clone())))
+    #[cold]
+    pub(super) fn follow_task<'a>(
+        &'a self,
+        task: Json,
+        call: &'a Outbound,
+        detach: bool,
+    ) -> BoxFuture<'a, Result<Started>> {
+        Box::pin(async move {
+            let task: Box<Task> = task.decode().map_err(|why| Error::new(ErrorKind::Protocol, why))?;
+            if task.task_id.is_empty() {
+                return Err(Error::new(ErrorKind::Protocol, "the server started a task, and gave no id"));
+            }
+            if detach {
+                let (server, tool) =
+                    (self.context().name.to_string(), call.name.as_deref().unwrap_or_default().to_owned());
+                return Ok(Started::Task(TaskHandle { server, tool, id: task.task_id }));
+            }
+            let abandoned = CancelOnDrop(Some((self.link.clone(), task.task_id.clone())));
+            let result = self.wait_for(task, &call.name, abandoned).await?;
+            Ok(Started::Done(ToolOutput::new(result, call.tool.clone())))
+        })
     }
 
     async fn wait_for(
         &self,
-        mut task: Task,
+        mut task: Box<Task>,
         tool: &Option<Arc<str>>,
         mut abandoned: CancelOnDrop,
     ) -> Result<CallToolResult> {
@@ -165,7 +179,7 @@ impl Flight {
                     sleep(Duration::from_millis(pause).min(self.longest_pause())).await;
                 }
             }
-            task = self.poll(&id).await?;
+            *task = self.poll(&id).await?;
             is_seed = false;
             self.progress();
         }
@@ -199,10 +213,11 @@ struct CancelOnDrop(Option<(Arc<Link>, String)>);
 
 impl Drop for CancelOnDrop {
     fn drop(&mut self) {
-        if let (Some((link, id)), Ok(runtime)) = (self.0.take(), tokio::runtime::Handle::try_current()) {
-            runtime.spawn(timeout(CANCEL_WAIT, async move {
-                link.current()?.ask::<Object>(about(method::CANCEL_TASK, &id)).await.ok()
-            }));
+        if let (Some((link, id)), Ok(_)) = (self.0.take(), tokio::runtime::Handle::try_current()) {
+            concurrent::spawn(async move {
+                let Some(session) = link.current() else { return };
+                let _ = timeout(CANCEL_WAIT, session.ask::<Json>(about(method::CANCEL_TASK, &id))).await;
+            });
         }
     }
 }

@@ -29,16 +29,19 @@ impl Hub {
     }
 
     /// As [`Client::task`], on the task's server.
+    #[inline]
     pub fn task(&self, handle: &TaskHandle) -> Operation<Task> {
         self.task_operation(handle, Client::task)
     }
 
     /// As [`Client::resume_task`], on the task's server.
+    #[inline]
     pub fn resume_task(&self, handle: &TaskHandle) -> Operation<ToolOutput> {
         self.task_operation(handle, Client::resume_task)
     }
 
     /// As [`Client::cancel_task`], on the task's server.
+    #[inline]
     pub fn cancel_task(&self, handle: &TaskHandle) -> Operation<()> {
         self.task_operation(handle, Client::cancel_task)
     }
@@ -66,11 +69,11 @@ impl Hub {
         finish: fn(Started) -> Result<T>,
     ) -> Operation<T> {
         let (hub, name) = (self.clone(), name.to_owned());
-        Operation::new(async move |options| {
-            let (mut call, _held_open) = match (hub.route(&name).filter(|route| hub.is_plain(route)), arguments) {
-                (Some(route), Ok(arguments)) => route.into_call(arguments, options, detach)?,
-                (_, arguments) => return finish(hub.call_with_policies(name, arguments, options, detach).await?),
+        Operation::new(move |options| async move {
+            let Some(route) = hub.route(&name).filter(|route| hub.is_plain(route) && arguments.is_ok()) else {
+                return finish(hub.call_with_policies(name, arguments, options, detach).await?);
             };
+            let (mut call, _held_open) = route.into_call(arguments?, options, detach)?;
             finish(call.run().await?)
         })
     }

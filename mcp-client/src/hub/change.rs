@@ -1,8 +1,8 @@
 //! Changes to a running hub. A new connection proves itself before it replaces the old.
 
 use super::{Hub, member::Member};
-use crate::{Config, Error, ErrorKind, EventKind, Result, Server, State};
-use futures::future::{join, join_all};
+use crate::{Config, Error, ErrorKind, EventKind, Result, Server, State, concurrent};
+use futures::future::join;
 use std::sync::Arc;
 
 /// What becomes of a server that does not come up.
@@ -69,8 +69,8 @@ impl Hub {
             config.servers.iter().enumerate().map(|(at, (name, _))| (name.clone(), at)).collect();
         let wanted: Vec<_> =
             config.servers.into_iter().map(|(name, server)| (old.remove(&*name), name, server)).collect();
-        let removals = join_all(old.into_values().map(|member| self.swap(Some(member), None)));
-        let puts = join_all(
+        let removals = concurrent::all(old.into_values().map(|member| self.swap(Some(member), None)));
+        let puts = concurrent::all(
             wanted.into_iter().map(async |(old, name, server)| self.put(&name, server, old, IfDown::Keep).await),
         );
         let (removals, puts) = join(removals, puts).await;

@@ -1,8 +1,8 @@
 //! A hub's client of one server, and the task that keeps its list of tools current.
 
-use crate::backoff::backoff;
 use crate::event::Emitter;
 use crate::{Client, ClientBuilder, Error, ErrorKind, EventKind, Listing, Result, Settings, ToolSpec};
+use crate::{backoff::backoff, concurrent};
 use futures::future::select;
 use mcp_protocol::Lock;
 use mcp_protocol::model::{Resource, ResourceTemplate};
@@ -98,7 +98,7 @@ impl Connection {
         let client = client.observer(Box::new(move |event| observer.observe(event))).start();
         let list_timeout =
             settings.connect_timeout.unwrap_or(LIST_TIMEOUT).max(settings.call_timeout.unwrap_or_default());
-        let follower = tokio::spawn(shared.clone().follow(client.clone(), list_timeout)).abort_handle();
+        let follower = concurrent::spawn(shared.clone().follow(client.clone(), list_timeout)).abort_handle();
         Self { client, shared, follower, released: Lock::default() }
     }
 

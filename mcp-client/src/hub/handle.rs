@@ -4,8 +4,8 @@ use super::connection::Connection;
 use super::{Catalog, PendingCall, member::Member, registry::Registry, view::View};
 use crate::quota::{QuotaGate, QuotaStore};
 use crate::suggest::closest;
-use crate::{Client, Config, Error, ErrorKind, EventKind, Events, Host, Result, Server, Status};
-use futures::future::{BoxFuture, join_all, try_join_all};
+use crate::{Client, Config, Error, ErrorKind, EventKind, Events, Host, Result, Server, Status, concurrent};
+use futures::future::{BoxFuture, FutureExt, try_join_all};
 use std::{fmt, sync::Arc, time::Duration};
 
 /// Many servers behind one catalog of tools, with calls routed by name.
@@ -88,7 +88,7 @@ impl Hub {
     pub async fn refresh(&self) -> Vec<Error> {
         let members = self.members();
         let each = members.iter().flat_map(|member| &member.connection).map(|connection| connection.refresh());
-        join_all(each).await.into_iter().filter_map(Result::err).collect()
+        concurrent::all(each).await.into_iter().filter_map(Result::err).collect()
     }
 
     /// Where each server stands, in order.
@@ -152,7 +152,7 @@ impl Hub {
         if self.view.is_none() {
             self.shared.registry.close();
             let connections = self.members().into_iter().flat_map(|member| member.connection.clone());
-            join_all(connections.map(|connection| connection.retire(Duration::ZERO))).await;
+            concurrent::all(connections.map(|connection| connection.retire(Duration::ZERO).map(Ok))).await;
         }
     }
 

@@ -9,12 +9,14 @@ use std::sync::Arc;
 
 impl Hub {
     /// The prompts of every server that has started.
+    #[inline]
     pub fn prompts(&self) -> Operation<Merged<Prompt>> {
         let hub = self.clone();
         Operation::new(async move |options| Ok(hub.prompts_of(hub.started_members(), &options).await))
     }
 
     /// Fills in the prompt that is exposed as `name`.
+    #[inline]
     pub fn get_prompt(&self, name: &str, arguments: &[(&str, &str)]) -> Operation<GetPromptResult> {
         let (hub, name, arguments) = (self.clone(), name.to_owned(), owned(arguments));
         Operation::new(async move |mut options| {
@@ -24,6 +26,7 @@ impl Hub {
     }
 
     /// As [`Client::complete`](crate::Client::complete), for a prompt or template by its exposed name.
+    #[inline]
     pub fn complete(
         &self,
         mut of: Reference,

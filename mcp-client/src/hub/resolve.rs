@@ -3,8 +3,7 @@
 use super::handle::not_found;
 use super::naming::{self, could_expose};
 use super::{Exposed, Hub, member::Member, registry::Route};
-use crate::{Config, Error, ErrorKind, Result, ToolSpec};
-use futures::future::join_all;
+use crate::{Config, Error, ErrorKind, Result, ToolSpec, concurrent};
 use std::{sync::Arc, time::Duration};
 
 /// How long an unknown name waits for a listing that may bring it.
@@ -48,7 +47,7 @@ impl Hub {
         }
         registry.check_open()?;
         let candidates = self.candidates(name);
-        let outcomes = join_all(candidates.iter().map(|member| catch_up(member))).await;
+        let outcomes = concurrent::all(candidates.iter().map(|member| catch_up(member))).await;
         if let Some(route) = self.route(name) {
             return Ok(route);
         }

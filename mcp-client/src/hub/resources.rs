@@ -16,16 +16,19 @@ type Lists = (Listing<Resource>, Listing<ResourceTemplate>);
 impl Hub {
     /// The resources of every server that has started. One whose URI another server has too is exposed as
     /// `weft://<server>/<uri>`.
+    #[inline]
     pub fn resources(&self) -> Operation<Merged<Resource>> {
         self.merged(Client::list_resources)
     }
 
     /// The resource templates of every server that has started, exposed as resources are.
+    #[inline]
     pub fn resource_templates(&self) -> Operation<Merged<ResourceTemplate>> {
         self.merged(Client::list_resource_templates)
     }
 
     /// Reads a resource from the server that lists it, has a template for it, or is named by `weft://<server>/<uri>`.
+    #[inline]
     pub fn read_resource(&self, uri: &str) -> Operation<ReadResourceResult> {
         let (hub, uri) = (self.clone(), uri.to_owned());
         Operation::new(async move |mut options| {
@@ -37,6 +40,7 @@ impl Hub {
     }
 
     /// Follows a resource, found as by [`read_resource`](Self::read_resource).
+    #[inline]
     pub fn subscribe(&self, uri: &str) -> Operation<Subscription> {
         let (hub, uri) = (self.clone(), uri.to_owned());
         Operation::new(async move |mut options| {

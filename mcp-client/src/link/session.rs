@@ -5,7 +5,7 @@ use super::{Context, Outbound, cache::Cache};
 use crate::operation::{Options, RareOptions};
 use crate::{Listing, Result, ServerInfo, ToolSpec};
 use foldhash::HashMap;
-use futures::TryStreamExt;
+use futures::{FutureExt, TryStreamExt};
 use mcp_protocol::jsonrpc::{Message, Notification, RequestId};
 use mcp_protocol::model::{Capability, Outcome, ServerCapabilities, SubscriptionFilter};
 use mcp_protocol::transport::{Call, Exchange, Transport, TransportError, TransportErrorKind};
@@ -137,7 +137,7 @@ impl Session {
     pub(super) fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) -> AbortHandle {
         let mut tasks = self.tasks.lock();
         while tasks.try_join_next().is_some() {}
-        tasks.spawn(task)
+        tasks.spawn(task.boxed())
     }
 
     /// Marks the connection as over if `error` says that it is, so that the supervisor opens another.

@@ -1,8 +1,8 @@
 //! The one task that connects, and reconnects, so that callers never race to.
 
 use super::{Context, Dialer, Session};
-use crate::backoff::backoff;
 use crate::{Error, ErrorKind, EventKind, Result, State, Status};
+use crate::{backoff::backoff, concurrent};
 use futures::future::select;
 use mcp_protocol::printable;
 use mcp_protocol::transport::{Connect, TransportError, TransportErrorKind};
@@ -76,7 +76,7 @@ impl Link {
             hurry: Notify::new(),
             restart_asked: false.into(),
         });
-        let task = tokio::spawn(Supervisor { dialer, board: board.clone(), failures: 0 }.run());
+        let task = concurrent::spawn(Supervisor { dialer, board: board.clone(), failures: 0 }.run());
         Self {
             context,
             in_flight: AtomicUsize::new(0),

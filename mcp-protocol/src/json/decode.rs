@@ -23,14 +23,15 @@ pub trait Decode: DeserializeOwned {
 
 /// Reads `text` as `T`. The error is that of the strict pass, which says where the value went wrong.
 pub(crate) fn decode<T: Decode>(text: &str) -> serde_json::Result<T> {
-    T::from_json(text).or_else(|error| forgive(text).ok_or(error))
-}
-
-#[cold]
-fn forgive<T: Decode>(text: &str) -> Option<T> {
-    // Parsing as `Json` also repairs lone surrogates.
-    let json: Json = text.parse().ok()?;
-    T::from_json(json.as_str()).ok().or_else(|| T::salvage(&json))
+    let strict = T::from_json(text);
+    // Reading it as `Json` also repairs lone surrogates.
+    if strict.is_err()
+        && let Ok(json) = Json::from_json(text)
+        && let Some(value) = T::from_json(json.as_str()).ok().or_else(|| T::salvage(&json))
+    {
+        return Ok(value);
+    }
+    strict
 }
 
 impl Json {

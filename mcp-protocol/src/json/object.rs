@@ -3,6 +3,7 @@
 use super::{Decode, Json, decode};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use std::fmt;
+use std::mem::{self, ManuallyDrop};
 
 /// A JSON object in its original order, with each value kept as [`Json`]. Look-ups are linear.
 ///
@@ -14,13 +15,36 @@ use std::fmt;
 /// assert_eq!(serde_json::to_string(&object)?, r#"{"city":"Oslo","days":3}"#);
 /// # Ok::<(), serde_json::Error>(())
 /// ```
-#[derive(Clone, Default, PartialEq, Eq)]
-pub struct Object(Vec<(String, Json)>);
+#[derive(Default, PartialEq, Eq)]
+pub struct Object(ManuallyDrop<Vec<(String, Json)>>);
+
+// Every protocol type holds several objects, mostly empty. Left to the compiler, the loops that clone and drop them
+// are repeated in each user, and make up a tenth of a small client's build.
+impl Clone for Object {
+    #[inline(never)]
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl Drop for Object {
+    #[inline]
+    fn drop(&mut self) {
+        #[inline(never)]
+        fn release(members: &mut Vec<(String, Json)>) {
+            *members = Vec::new();
+        }
+
+        if self.0.capacity() > 0 {
+            release(&mut self.0);
+        }
+    }
+}
 
 impl Object {
     /// The empty object.
     pub const fn new() -> Self {
-        Self(Vec::new())
+        Self(ManuallyDrop::new(Vec::new()))
     }
 
     /// The object with `key` set to `value`, serialized by [`Json::of`].
@@ -74,7 +98,7 @@ impl fmt::Debug for Object {
 
 impl FromIterator<(String, Json)> for Object {
     fn from_iter<I: IntoIterator<Item = (String, Json)>>(members: I) -> Self {
-        Self(members.into_iter().collect())
+        Self(ManuallyDrop::new(members.into_iter().collect()))
     }
 }
 
@@ -82,8 +106,8 @@ impl IntoIterator for Object {
     type Item = (String, Json);
     type IntoIter = std::vec::IntoIter<(String, Json)>;
 
-    fn into_iter(self) -> Self::IntoIter {
-        self.0.into_iter()
+    fn into_iter(mut self) -> Self::IntoIter {
+        mem::take(&mut *self.0).into_iter()
     }
 }
 
