@@ -2,10 +2,10 @@
 //!
 //! Methods that make the rarer operations are `#[inline]`, so that only programs that call them compile them.
 
-use crate::backoff::after;
 use crate::{Error, ErrorKind, Handlers, Repeat, Result};
 use futures::future::{BoxFuture, FutureExt};
 use mcp_protocol::model::{LogLevel, LogMessage, Progress};
+use mcp_protocol::wait::after;
 use mcp_protocol::{Json, Object};
 use std::{fmt, sync::Arc, time::Duration};
 use tokio::time::Instant;
@@ -111,14 +111,14 @@ impl<T> fmt::Debug for Operation<T> {
 #[derive(Clone, Default)]
 pub(crate) struct Options {
     pub(crate) timeout: Option<Duration>,
-    /// When the timeout began to run, if the request has waited for something already.
-    pub(crate) started: Option<Instant>,
     /// Boxed, to keep the common call small.
     rare: Option<Box<RareOptions>>,
 }
 
 #[derive(Clone, Default)]
 pub(crate) struct RareOptions {
+    /// When the timeout began to run, if the request has waited for something already.
+    pub(crate) started: Option<Instant>,
     pub(crate) on_progress: Option<Callback<Progress>>,
     pub(crate) on_log: Option<(LogLevel, Callback<LogMessage>)>,
     pub(crate) handlers: Option<Handlers>,
@@ -133,7 +133,7 @@ pub(crate) struct RareOptions {
 impl Options {
     /// Starts the hard deadline's clock, so that it covers several steps.
     pub(crate) fn begin(&mut self) -> Instant {
-        *self.started.get_or_insert_with(Instant::now)
+        *self.rare().started.get_or_insert_with(Instant::now)
     }
 
     /// Runs a `step` that comes before anything is sent, within the hard deadline.
@@ -150,6 +150,7 @@ impl Options {
 
     pub(crate) fn get(&self) -> &RareOptions {
         static NONE: RareOptions = RareOptions {
+            started: None,
             on_progress: None,
             on_log: None,
             handlers: None,

@@ -26,6 +26,7 @@ mod sync;
 mod text;
 pub mod transport;
 mod version;
+pub mod wait;
 
 pub use json::{Decode, Json, Object};
 pub use sync::Lock;

@@ -1,9 +1,9 @@
 //! An operation under way: its clock, and whether it may have run.
 
-use crate::backoff::after;
 use crate::link::{Context, Link, Pauses};
 use crate::operation::{Options, RareOptions};
 use crate::{Error, ErrorKind, Result};
+use mcp_protocol::wait::after;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::{fmt, pin::Pin, time::Duration};
@@ -31,7 +31,7 @@ impl Flight {
             own.into_iter().for_each(|(key, value)| options.rare().meta.insert(&key, value));
         }
         // Only a hard deadline counts the time before the request could be made.
-        let started = options.started.filter(|_| options.timeout.is_some()).unwrap_or_else(Instant::now);
+        let started = options.get().started.filter(|_| options.timeout.is_some()).unwrap_or_else(Instant::now);
         let paused_before = context.pauses.finished();
         Self {
             link,

@@ -1,13 +1,13 @@
 //! Sends one request until it is answered, and never twice if it may have run.
 
 use super::flight::Flight;
-use crate::backoff::{after, backoff};
 use crate::link::{Outbound, Questions, Session, on_notification};
 use crate::{Error, ErrorKind, Repeat, Result, ToolSpec};
 use futures::{StreamExt, future::BoxFuture};
 use mcp_protocol::jsonrpc::{Message, Notification, Response, ResponseError};
 use mcp_protocol::model::{LogMessage, Outcome, ResultType};
 use mcp_protocol::transport::{TransportError, TransportErrorKind};
+use mcp_protocol::wait::{after, backoff};
 use mcp_protocol::{Json, method};
 use std::sync::{Arc, atomic::Ordering::Relaxed};
 use std::time::Duration;

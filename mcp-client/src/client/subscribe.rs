@@ -1,12 +1,13 @@
 //! Follows single resources, across restarts.
 
 use super::Client;
+use crate::concurrent;
 use crate::link::{Link, Outbound, Session, announce_all, listen};
 use crate::{Error, ErrorKind, EventKind, Events, Operation, Result};
-use crate::{backoff::backoff, concurrent};
 use futures::future::select;
 use futures::{Stream, StreamExt};
 use mcp_protocol::model::SubscriptionFilter;
+use mcp_protocol::wait::backoff;
 use mcp_protocol::{Json, Object, method};
 use std::pin::{Pin, pin};
 use std::task::{Context, Poll};

@@ -1,7 +1,6 @@
 //! Routes a tool call, through defaults, checks, approval and quota.
 
 use super::{Hub, PendingCall, member::Member, registry::Route};
-use crate::backoff::{after, backoff};
 use crate::client::ToolCall;
 use crate::config::SoftErrors;
 use crate::link::Outbound;
@@ -10,6 +9,7 @@ use crate::tool::Arguments;
 use crate::{Client, Error, ErrorKind, Operation, Result, Server, Started, TaskHandle, ToolOutput, ToolSpec};
 use futures::future::BoxFuture;
 use mcp_protocol::model::Task;
+use mcp_protocol::wait::{after, backoff};
 use mcp_protocol::{Json, Object};
 use serde::Serialize;
 use std::sync::Arc;

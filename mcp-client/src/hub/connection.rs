@@ -1,11 +1,12 @@
 //! A hub's client of one server, and the task that keeps its list of tools current.
 
+use crate::concurrent;
 use crate::event::Emitter;
 use crate::{Client, ClientBuilder, Error, ErrorKind, EventKind, Listing, Result, Settings, ToolSpec};
-use crate::{backoff::backoff, concurrent};
 use futures::future::select;
 use mcp_protocol::Lock;
 use mcp_protocol::model::{Resource, ResourceTemplate};
+use mcp_protocol::wait::backoff;
 use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};

@@ -1,9 +1,9 @@
 //! Results that the server said may be kept.
 
-use crate::backoff::after;
 use foldhash::HashMap;
 use mcp_protocol::Lock;
 use mcp_protocol::model::CacheScope;
+use mcp_protocol::wait::after;
 use std::{any::Any, time::Duration};
 use tokio::time::Instant;
 

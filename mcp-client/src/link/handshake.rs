@@ -1,13 +1,13 @@
 //! The requests that open a session, and what their answers say about the server's era.
 
 use super::{Context, Outbound, Session, dispatch};
-use crate::backoff::backoff;
 use crate::operation::Options;
 use crate::{Error, ErrorKind, Result, Revision, ServerInfo};
 use futures::StreamExt;
 use futures::future::{Either, select};
 use mcp_protocol::jsonrpc::{Message, RpcError};
 use mcp_protocol::model::{DiscoverResult, InitializeResult};
+use mcp_protocol::wait::backoff;
 use mcp_protocol::{Decode, Object, ProtocolVersion, meta, method};
 use std::pin::{Pin, pin};
 use std::{sync::Arc, time::Duration};

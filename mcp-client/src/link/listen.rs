@@ -1,10 +1,11 @@
 //! Keeps a modern `subscriptions/listen` stream open.
 
 use super::{Outbound, Session, announce_all, on_notification};
-use crate::{Error, ErrorKind, Result, backoff::backoff, operation::Options};
+use crate::{Error, ErrorKind, Result, operation::Options};
 use futures::StreamExt;
 use mcp_protocol::jsonrpc::{Message, RpcError};
 use mcp_protocol::model::SubscriptionFilter;
+use mcp_protocol::wait::backoff;
 use mcp_protocol::{Object, method};
 use std::sync::{Arc, Weak};
 use std::time::Duration;

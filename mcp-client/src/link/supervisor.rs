@@ -1,11 +1,12 @@
 //! The one task that connects, and reconnects, so that callers never race to.
 
 use super::{Context, Dialer, Session};
+use crate::concurrent;
 use crate::{Error, ErrorKind, EventKind, Result, State, Status};
-use crate::{backoff::backoff, concurrent};
 use futures::future::select;
 use mcp_protocol::printable;
 use mcp_protocol::transport::{Connect, TransportError, TransportErrorKind};
+use mcp_protocol::wait::backoff;
 use std::pin::pin;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Weak};

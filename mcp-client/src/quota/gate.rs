@@ -1,12 +1,12 @@
 //! Holds a call back until its quota has room.
 
 use super::store::{DAY, QuotaStore, Verdict, Window};
-use crate::backoff::after;
 use crate::config::Address;
 use crate::fingerprint::fingerprint;
 use crate::operation::Gate;
 use crate::{Error, ErrorKind, Result, Server};
 use futures::future::BoxFuture;
+use mcp_protocol::wait::after;
 use std::{sync::Arc, time::Duration};
 use tokio::time::{Instant, sleep};
 

@@ -1,7 +1,7 @@
 //! Reads the answer to a Streamable HTTP request: one JSON body, or an event stream that may have to be resumed.
 
-use super::backoff;
 use super::pending::{Job, Posted};
+use super::reopen;
 use crate::endpoint::Reply;
 use crate::events::{Bookmark, EventReader};
 use crate::refusal::explain;
@@ -111,7 +111,7 @@ impl Events {
         }
         let mut why = "nothing more came".to_owned();
         while self.fruitless_resumes < MAX_FRUITLESS_RESUMES {
-            tokio::time::sleep(backoff::delay(bookmark.retry, self.fruitless_resumes)).await;
+            tokio::time::sleep(reopen::delay(bookmark.retry, self.fruitless_resumes)).await;
             self.fruitless_resumes += 1;
             match session.get(call.version, &bookmark, false).await {
                 Ok(reader) => {
@@ -120,7 +120,7 @@ impl Events {
                 }
                 Err(error) => {
                     why = error.to_string();
-                    if !backoff::may_pass(&error) {
+                    if !reopen::may_pass(&error) {
                         break;
                     }
                 }

@@ -1,6 +1,6 @@
 //! The GET stream of a legacy session, on which the server speaks unasked. Calls never depend on it.
 
-use super::{backoff, state::Session};
+use super::{reopen, state::Session};
 use crate::events::{Bookmark, EventReader};
 use mcp_protocol::jsonrpc::{Message, Notification};
 use mcp_protocol::transport::{TransportError, TransportErrorKind};
@@ -48,7 +48,7 @@ pub(super) async fn listen(session: Arc<Session>, version: ProtocolVersion, last
                 }
             }
             Err(error)
-                if backoff::may_pass(&error) || (was_open && error.kind() == TransportErrorKind::Unauthorized) =>
+                if reopen::may_pass(&error) || (was_open && error.kind() == TransportErrorKind::Unauthorized) =>
             {
                 tracing::debug!(%error, "the GET stream did not open");
                 wait = error.retry_after().unwrap_or_default();
@@ -62,7 +62,7 @@ pub(super) async fn listen(session: Arc<Session>, version: ProtocolVersion, last
             }
             Err(error) => return tracing::debug!(%error, "the server offers no GET stream"),
         }
-        sleep(backoff::delay(bookmark.retry, failures).max(wait)).await;
+        sleep(reopen::delay(bookmark.retry, failures).max(wait)).await;
     }
 }
 

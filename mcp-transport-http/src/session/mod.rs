@@ -1,10 +1,10 @@
 //! MCP over HTTP: sessions, requests and their streams.
 
 mod answer;
-mod backoff;
 mod listen;
 mod mirror;
 mod pending;
+mod reopen;
 mod side_channel;
 mod state;
 mod streamable;

@@ -1,6 +1,6 @@
 //! How long to wait before opening a stream again.
 
-use mcp_protocol::transport::TransportError;
+use mcp_protocol::{transport::TransportError, wait::backoff};
 use std::time::Duration;
 
 const FIRST: Duration = Duration::from_millis(250);
@@ -10,7 +10,7 @@ const SHORTEST: Duration = Duration::from_millis(50);
 
 /// The wait after `failures` tries in a row that brought nothing. It is never less than the server's `retry`.
 pub(super) fn delay(retry: Option<Duration>, failures: u32) -> Duration {
-    let ours = FIRST.saturating_mul(2u32.saturating_pow(failures)).min(LONGEST).mul_f64(1.0 - fastrand::f64() / 2.0);
+    let ours = backoff(failures + 1, FIRST, LONGEST);
     match retry {
         Some(theirs) => theirs.max(if failures == 0 { SHORTEST } else { ours }),
         None => ours,
