@@ -1,25 +1,10 @@
 //! Sets a hub up.
 
-use super::handle::{Hub, Policy};
+use super::{Hub, PendingCall, policy::Policy};
 use crate::quota::{MemoryQuotas, QuotaStore};
-use crate::{Config, Host, Result, ToolSpec};
+use crate::{Config, Host, Result};
 use futures::future::FutureExt;
-use mcp_protocol::Json;
 use std::{fmt, sync::Arc, time::Duration};
-
-/// A call that waits for approval.
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct PendingCall {
-    /// The tool's exposed name.
-    pub name: String,
-    /// Its server.
-    pub server: Arc<str>,
-    /// The tool, with its annotations.
-    pub tool: ToolSpec,
-    /// The caller's arguments, without the configured defaults, which may be secret.
-    pub arguments: Json,
-}
 
 /// The options of a [`Hub`], from [`Hub::builder`].
 #[must_use]

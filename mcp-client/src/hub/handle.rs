@@ -1,11 +1,11 @@
 //! The handle itself: what a hub holds, and its life.
 
 use super::connection::Connection;
-use super::{Catalog, PendingCall, member::Member, registry::Registry, view::View};
-use crate::quota::{QuotaGate, QuotaStore};
+use super::{Catalog, member::Member, policy::Policy, registry::Registry, view::View};
+use crate::quota::QuotaGate;
 use crate::suggest::closest;
-use crate::{Client, Config, Error, ErrorKind, EventKind, Events, Host, Result, Server, Status, concurrent};
-use futures::future::{BoxFuture, FutureExt, try_join_all};
+use crate::{Client, Config, Error, ErrorKind, EventKind, Events, Result, Server, Status, concurrent};
+use futures::future::{FutureExt, try_join_all};
 use std::{fmt, sync::Arc, time::Duration};
 
 /// Many servers behind one catalog of tools, with calls routed by name.
@@ -31,16 +31,6 @@ pub struct Hub {
 pub(super) struct Shared {
     pub(super) registry: Registry,
     pub(super) policy: Policy,
-}
-
-type Approve = Box<dyn Fn(PendingCall) -> BoxFuture<'static, Result<(), String>> + Send + Sync>;
-
-pub(super) struct Policy {
-    pub(super) host: Host,
-    pub(super) quotas: Arc<dyn QuotaStore>,
-    pub(super) approve: Option<Approve>,
-    pub(super) checks_arguments: bool,
-    pub(super) drain_timeout: Duration,
 }
 
 impl Hub {

@@ -58,6 +58,13 @@ impl Json {
     }
 }
 
+impl Object {
+    /// The value of `key`, if it can be [decoded](Decode) as `T`.
+    pub fn read<T: Decode>(&self, key: &str) -> Option<T> {
+        decode(self.get(key)?.as_str()).ok()
+    }
+}
+
 impl Decode for Json {
     compiled_here!();
 }

@@ -1,6 +1,6 @@
 //! A JSON object whose members stay raw.
 
-use super::{Decode, Json, decode};
+use super::Json;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use std::fmt;
 use std::mem::{self, ManuallyDrop};
@@ -72,11 +72,6 @@ impl Object {
     /// The value of `key`.
     pub fn get(&self, key: &str) -> Option<&Json> {
         self.0.iter().rfind(|(name, _)| name == key).map(|(_, value)| value)
-    }
-
-    /// The value of `key`, if it can be [decoded](Decode) as `T`.
-    pub fn read<T: Decode>(&self, key: &str) -> Option<T> {
-        decode(self.get(key)?.as_str()).ok()
     }
 
     /// The members, in order.

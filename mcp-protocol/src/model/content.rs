@@ -1,6 +1,6 @@
 //! Blocks of text, media and resources.
 
-use super::ResourceContents;
+use super::{Annotations, ResourceContents};
 use crate::{Object, json::LongString};
 
 open_enum! {
@@ -63,28 +63,5 @@ impl Content {
     /// The text, if this is a text block.
     pub fn as_text(&self) -> Option<&str> {
         self.text.as_deref().filter(|_| self.kind == ContentKind::Text)
-    }
-}
-
-open_struct! {
-    /// Hints on how to use a block or resource.
-    Annotations {} optional {
-        /// Who it is for.
-        audience: Vec<Role> = "audience",
-        /// How much it matters, from 0 to 1.
-        priority: f64 = "priority",
-        /// When it last changed, in ISO 8601.
-        last_modified: String = "lastModified",
-    }
-}
-
-open_enum! {
-    /// A side of a conversation.
-    Role {
-        /// The person.
-        #[default]
-        User = "user",
-        /// The model.
-        Assistant = "assistant",
     }
 }

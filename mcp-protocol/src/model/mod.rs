@@ -3,6 +3,7 @@
 //! Each struct keeps the members that it has no field for in `extra`, and each enum keeps unknown values in `Other`,
 //! so decoding and encoding again loses nothing. Schemas and structured content stay as raw [`Json`](crate::Json).
 
+mod annotations;
 mod completion;
 mod content;
 mod elicitation;
@@ -18,8 +19,9 @@ mod skill;
 mod task;
 mod tool;
 
+pub use annotations::{Annotations, Role};
 pub use completion::{CompleteResult, Completion, Reference};
-pub use content::{Annotations, Content, ContentKind, Role};
+pub use content::{Content, ContentKind};
 pub use elicitation::{ElicitAction, ElicitMode, ElicitRequest, ElicitResult};
 pub use input::{InputRequest, InputRequired, ListRootsResult, Root};
 pub use lifecycle::{
