@@ -22,7 +22,7 @@ type First = Option<oneshot::Sender<Result<SubscriptionFilter>>>;
 
 /// A stream of the URIs that changed: the followed resource's, or a part of it. Dropping it unsubscribes.
 ///
-/// It outlives restarts of the server, and reports a change after each, since one may have been missed.
+/// It outlives restarts of the server and gaps in its stream, and reports a change after each, since one may have been missed.
 #[derive(Debug)]
 #[must_use = "dropping a subscription ends it"]
 pub struct Subscription {
@@ -140,8 +140,9 @@ async fn follow_on(session: &Arc<Session>, uri: &str, first: First) {
     }
     let subscribe = || session.ask::<Json>(about(method::SUBSCRIBE, uri));
     if let Some(first) = first {
+        let missed = session.missed.notified();
         let _ = first.send(subscribe().await.map(|_| filter.clone()));
-        session.missed.notified().await;
+        missed.await;
     } else {
         let mut failures = 0;
         while subscribe().await.is_err() {
@@ -150,8 +151,9 @@ async fn follow_on(session: &Arc<Session>, uri: &str, first: First) {
         }
     }
     loop {
+        let missed = session.missed.notified();
         announce_all(session, &filter);
-        session.missed.notified().await;
+        missed.await;
     }
 }
 

@@ -57,13 +57,15 @@ pub(super) struct Lists {
     pub(super) resources_are_stale: bool,
     /// `Connected` or `Restarted`, held back until the tools are in the catalog.
     arrival: Option<EventKind>,
+    /// It has been [settled](Self::is_settled), if only for a while.
+    pub(super) was_tried: bool,
     /// Nobody lists its tools any more.
     is_retired: bool,
     announcements: u64,
 }
 
 impl Lists {
-    /// Whether the first attempt to connect and list is over.
+    /// Whether it has tools or a failure, and so is not on its way to its first listing.
     pub(super) fn is_settled(&self) -> bool {
         self.tools.is_some() || self.failure.is_some()
     }
@@ -174,6 +176,7 @@ impl Shared {
             }
             EventKind::Failed(error) => {
                 (lists.arrival, lists.failure, lists.is_stale) = (None, Some(error.clone()), false);
+                lists.was_tried = true;
                 self.bulletin.news.notify_waiters();
             }
             EventKind::ResourcesChanged => lists.resources_are_stale = true,
@@ -213,7 +216,7 @@ impl Shared {
     fn store(&self, listed: Result<Listing<ToolSpec>>, announcements: u64) {
         let mut lists = self.lists.lock();
         lists.is_stale &= lists.announcements != announcements;
-        lists.failure = listed.as_ref().err().cloned();
+        (lists.failure, lists.was_tried) = (listed.as_ref().err().cloned(), true);
         let has_changed = listed.as_ref().is_ok_and(|new| lists.tools.as_deref().unwrap_or_default() != &**new);
         match listed {
             Ok(tools) => lists.tools = Some(tools),

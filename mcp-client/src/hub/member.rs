@@ -68,6 +68,11 @@ impl Member {
     }
 
     /// Whether its first attempt to connect and list is over.
+    pub(super) fn was_tried(&self) -> bool {
+        self.connection.as_ref().ok().is_none_or(|connection| connection.lists().was_tried)
+    }
+
+    /// Whether it has tools, or a reason why not.
     pub(super) fn is_settled(&self) -> bool {
         self.connection.as_ref().ok().is_none_or(|connection| connection.lists().is_settled())
     }

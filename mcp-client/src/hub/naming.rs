@@ -22,7 +22,9 @@ pub(super) fn head(name: &str, server: &Server) -> String {
 
 /// Whether a server with this `head` could have an item exposed as `name`.
 pub(super) fn could_expose(head: &str, name: &str) -> bool {
-    let is_hashed = name.rsplit_once('_').is_some_and(|(_, hash)| hash.len() == SUFFIX - 1);
+    let is_hashed = name
+        .rsplit_once('_')
+        .is_some_and(|(_, hash)| hash.len() == SUFFIX - 1 && hash.bytes().all(|digit| digit.is_ascii_hexdigit()));
     let safe = safe_start(head);
     name.starts_with(head) || (is_hashed && name.starts_with(&safe[..safe.len().min(SHORTEST_HEAD)]))
 }

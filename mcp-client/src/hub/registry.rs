@@ -30,7 +30,7 @@ struct Table {
     catalog: Catalog,
     /// In step with `catalog`.
     routes: Vec<Route>,
-    /// The members whose tools are not known yet.
+    /// The members that are on their first attempt.
     starting: Vec<Arc<Member>>,
 }
 
@@ -69,8 +69,8 @@ impl Registry {
 
     fn current(&self) -> MutexGuard<'_, State> {
         let mut state = self.state.lock();
-        // Before the edition is read, since a member raises that as it settles.
-        state.table.starting.retain(|member| !member.is_settled());
+        // Before the edition is read, since a member raises that as its attempt ends.
+        state.table.starting.retain(|member| !member.was_tried());
         let edition = self.bulletin.edition.load(SeqCst);
         if state.table.edition != edition {
             state.rebuild(edition);
@@ -111,7 +111,7 @@ impl State {
 
     #[cold]
     fn rebuild(&mut self, edition: u64) {
-        let starting = self.members.iter().filter(|member| !member.is_settled()).cloned().collect();
+        let starting = self.members.iter().filter(|member| !member.was_tried()).cloned().collect();
         let mut routes = Vec::new();
         for member in self.members.iter().filter(|_| !self.is_closed) {
             let listing = member.listing();

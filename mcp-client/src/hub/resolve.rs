@@ -39,7 +39,9 @@ impl Hub {
 
     pub(super) async fn resolve(&self, name: &str) -> Result<Route> {
         let registry = &self.shared.registry;
-        let all_settled = || self.candidates(name).iter().all(|member| member.is_settled());
+        // Even a server that this view cannot see may turn out to share the name.
+        let is_pending = |member: &Arc<Member>| could_expose(&member.head, name) && !member.is_settled();
+        let all_settled = || !self.allows(name) || !registry.members().iter().any(is_pending);
         if let Some(route) =
             registry.bulletin.until(|| self.route(name).map(Some).or_else(|| all_settled().then_some(None))).await
         {

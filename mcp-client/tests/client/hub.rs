@@ -49,6 +49,15 @@ async fn a_name_does_not_go_to_whichever_server_is_up_first() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_view_waits_for_a_hidden_server_that_could_share_the_name() {
+    let quick = Fake::new(true).with_tools(&["get_deadbeef"]).server();
+    let slow = Fake::new(true).always("tools/list", slowly(20_000)).server();
+    let hub = Hub::builder(config([("company-internal-github", quick), ("company-internal-gitlab", slow)])).start();
+    let view = hub.view(["company-internal-github__*"]);
+    assert_eq!(view.call("company-internal-github__get_deadbeef", ()).await.unwrap().text(), "get_deadbeef");
+}
+
+#[tokio::test(start_paused = true)]
 async fn filters_take_globs_hold_on_calls_and_flag_slips() {
     let fake = Fake::new(true).with_tools(&["read_a", "read_secret", "write"]);
     let hub = hub([("s", fake.server().include_tools(["read_*"]).exclude_tools(["*_secret", "wrote"]))]).await;

@@ -42,8 +42,11 @@ impl Json {
 
     /// The value as a list. A lone item reads as a list of one, and `null` items are skipped.
     pub(crate) fn items(&self) -> Vec<Self> {
+        if self.is_empty_collection() {
+            return Vec::new();
+        }
         let mut items = self.to().unwrap_or_else(|_| vec![self.clone()]);
-        items.retain(|item: &Self| !item.is_null() && !self.is_empty_collection());
+        items.retain(|item: &Self| !item.is_null());
         items
     }
 

@@ -86,7 +86,7 @@ pub trait Transport: Send + Sync + 'static {
     /// Sends a notification, or a response to the server's request. Returns once it is written.
     async fn send(&self, message: Message, version: ProtocolVersion) -> Result<(), TransportError>;
 
-    /// The handshake is over. Legacy HTTP opens its GET stream now.
+    /// The handshake is over, and has agreed on this revision. Legacy HTTP opens its GET stream now.
     async fn session_started(&self, _version: ProtocolVersion) {}
 
     /// Ends the connection and fails pending requests. It takes a bounded time, and may be called again.

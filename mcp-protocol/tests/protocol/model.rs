@@ -59,6 +59,15 @@ fn one_bad_tool_does_not_spoil_its_page() {
 }
 
 #[test]
+fn a_padded_list_of_junk_is_read_in_linear_time() {
+    let list = format!(r#"{{"tools":[{}{}7]}}"#, " ".repeat(4 << 20), "7,".repeat(50_000));
+    let response = Response::success(1.into(), &list.parse::<Json>().unwrap()).unwrap();
+    let began = std::time::Instant::now();
+    assert_eq!(Page::read::<Tool, _>(&response, &drop).unwrap().1.len(), 50_001);
+    assert!(began.elapsed().as_secs() < 60);
+}
+
+#[test]
 fn large_numbers_stay_exact() {
     let text = r#"{"content":[],"structuredContent":{"n":123456789012345678901234567890.10}}"#;
     assert_eq!(Json::of(&text.parse::<Json>().unwrap().decode::<CallToolResult>().unwrap()).as_str(), text);

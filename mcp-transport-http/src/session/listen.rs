@@ -2,23 +2,43 @@
 
 use super::{reopen, state::Session};
 use crate::events::{Bookmark, EventReader};
+use futures::future::select;
 use mcp_protocol::jsonrpc::{Message, Notification};
 use mcp_protocol::transport::{TransportError, TransportErrorKind};
 use mcp_protocol::{Lock, ProtocolVersion, method};
 use std::sync::{Arc, atomic::Ordering::Relaxed};
-use std::time::Duration;
+use std::{pin::pin, time::Duration};
+use tokio::sync::Notify;
 use tokio::time::{Instant, sleep};
 
 /// A stream that stayed open this long was a working one, even if it was silent.
 const STEADY: Duration = Duration::from_secs(5);
 /// The GET stream gives up at most one session in this time, so that a server cannot keep the client reconnecting.
 const LOSS_INTERVAL: Duration = Duration::from_secs(60);
+/// Each report of a gap has the client read its lists again, and some servers end their stream several times a second.
+const REPORT_INTERVAL: Duration = Duration::from_secs(30);
 
 /// When a GET stream last found its session gone. It outlives the sessions.
 pub(super) type LastLoss = Arc<Lock<Option<Instant>>>;
 
 /// Keeps the stream open for as long as the server offers one.
 pub(super) async fn listen(session: Arc<Session>, version: ProtocolVersion, last_loss: LastLoss) {
+    let gaps = Notify::new();
+    select(pin!(keep_open(&session, version, &last_loss, &gaps)), pin!(report(&session, &gaps))).await;
+}
+
+/// Tells the client of each gap, or of several at once.
+async fn report(session: &Session, gaps: &Notify) {
+    loop {
+        gaps.notified().await;
+        if let Ok(missed) = Notification::new(method::MISSED, &()) {
+            session.router.incoming().send(missed.into());
+        }
+        Box::pin(sleep(REPORT_INTERVAL)).await;
+    }
+}
+
+async fn keep_open(session: &Session, version: ProtocolVersion, last_loss: &LastLoss, gaps: &Notify) {
     let mut bookmark = Bookmark::default();
     let (mut failures, mut was_open) = (0u32, false);
     while !session.is_gone.load(Relaxed) {
@@ -27,14 +47,11 @@ pub(super) async fn listen(session: Arc<Session>, version: ProtocolVersion, last
         match Box::pin(session.get(version, &bookmark, true)).await {
             Ok(mut reader) => {
                 // With no event to resume from, whatever the server said while there was no stream is gone.
-                if (was_open || failures > 0)
-                    && bookmark.id.is_empty()
-                    && let Ok(missed) = Notification::new(method::MISSED, &())
-                {
-                    session.router.incoming().send(missed.into());
+                if (was_open || failures > 0) && bookmark.id.is_empty() {
+                    gaps.notify_one();
                 }
                 let opened = Instant::now();
-                let outcome = relay(&session, &mut reader).await;
+                let outcome = relay(session, &mut reader).await;
                 (bookmark, was_open) = (reader.bookmark(), true);
                 match outcome {
                     Ok(delivered) if delivered || opened.elapsed() >= STEADY => failures = 0,
@@ -58,7 +75,7 @@ pub(super) async fn listen(session: Arc<Session>, version: ProtocolVersion, last
             Err(_) if !bookmark.id.is_empty() => bookmark.id.clear(),
             // Some servers answer every GET with 404, so that means something only from one that has served a stream.
             Err(error) if was_open && error.kind() == TransportErrorKind::SessionExpired => {
-                return report_loss(&session, error, &last_loss);
+                return report_loss(session, error, last_loss);
             }
             Err(error) => return tracing::debug!(%error, "the server offers no GET stream"),
         }

@@ -24,9 +24,16 @@ impl Job {
     /// Passes on a message that came before the response, and reads no further until the caller has taken it.
     pub(super) async fn pass_on(&self, message: Message) {
         self.session.router.relate(self.call.request.id(), message);
-        // That woke the task, and `Pending` empties its ticket before it comes back here.
-        let mut has_waited = false;
-        poll_fn(|_| if mem::replace(&mut has_waited, true) { Poll::Ready(()) } else { Poll::Pending }).await;
+        // `Pending` empties its ticket before it comes back here.
+        let mut has_yielded = false;
+        let yield_once = poll_fn(|cx| {
+            if mem::replace(&mut has_yielded, true) {
+                return Poll::Ready(());
+            }
+            cx.waker().wake_by_ref();
+            Poll::Pending
+        });
+        yield_once.await;
     }
 }
 

@@ -104,6 +104,8 @@ impl Session {
         let opens = call.request.method() == method::INITIALIZE;
         let in_session = self.is_named(call.version) && (!opens || self.style == Style::SideChannel);
         let agreed = self.agreed.get().filter(|(version, _)| *version == call.version && call.name.is_some());
+        // A provider's headers come after the usual ones, and must not replace the protocol's.
+        let agreed = agreed.filter(|_| self.endpoint.0.provider.is_none());
         let usual_headers = agreed.map_or(&self.endpoint.0.headers, |(_, headers)| headers);
         let headers = |headers: &mut HeaderMap| {
             if agreed.is_some() {

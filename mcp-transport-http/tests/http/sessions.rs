@@ -6,6 +6,7 @@ use mcp_protocol::jsonrpc::Request;
 use mcp_protocol::transport::{Call, Connect, Incoming, Transport, TransportErrorKind::*};
 use mcp_transport_http::StreamableHttp;
 use serde_json::json;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 fn initialize() -> Call {
@@ -230,4 +231,34 @@ async fn the_get_stream_reports_a_lost_session_but_cannot_loop() {
         drop(transport);
         expect(&mut server, "DELETE /mcp", None).await;
     }
+}
+
+#[tokio::test]
+async fn gaps_in_quick_succession_are_reported_once() {
+    let (mut server, transport, mut incoming) = session().await;
+    transport.session_started(LEGACY).await;
+    for _ in 0..5 {
+        stream_and_end(server.next().await, &event(notification("notifications/message", json!({})))).await;
+    }
+    server.next().await;
+    let arrived = std::iter::from_fn(|| incoming.next().now_or_never()??.ok());
+    assert_eq!(arrived.filter(|message| message.method() == Some(mcp_protocol::method::MISSED)).count(), 1);
+}
+
+#[tokio::test]
+async fn a_header_provider_cannot_replace_the_session() {
+    let mut server = Server::start().await;
+    let has_opened = AtomicBool::new(false);
+    let stray = move || {
+        let header = has_opened.swap(true, Relaxed).then(|| ("Mcp-Session-Id".to_owned(), "another".to_owned()));
+        async { Vec::from_iter(header) }
+    };
+    let http = StreamableHttp::new(server.endpoint().header_provider(stray).build().unwrap());
+    let (transport, _incoming) = open(&mut server, &http).await;
+    transport.session_started(LEGACY).await;
+    expect(&mut server, "GET /mcp", None).await.reply(405, &[], "").await;
+    let mut named = call(1, LEGACY);
+    named.name = Some("echo".into());
+    let _pending = start(&*transport, named);
+    expect(&mut server, "POST /mcp", None).await;
 }
