@@ -48,7 +48,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     }
 
     let began = Instant::now();
-    let (rounds, seconds) = if options.quick { (3, 0.08) } else { (5, 0.12) };
+    let (rounds, seconds) = if options.quick { (3, 0.08) } else { (15, 0.12) };
     let mut rows = Vec::new();
     for (done, case) in cases.iter().enumerate() {
         eprintln!("[{}/{}] {case}", done + 1, cases.len());
@@ -62,7 +62,10 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     let missed = rows.iter().filter(|row| !row.meets_target()).count();
     let load = fs::read_to_string("/proc/loadavg")?.split(' ').next().unwrap_or_default().to_owned();
     let took = began.elapsed().as_secs();
-    println!("\nMedians of {rounds} rounds, in {took} s at load {load}. {missed} of {} targets missed.", rows.len());
+    println!(
+        "\nMedians of up to {rounds} rounds, in {took} s at load {load}. {missed} of {} targets missed.",
+        rows.len()
+    );
     ensure!(!options.check || missed == 0, "a target was missed");
     Ok(())
 }
@@ -75,7 +78,7 @@ fn clients(case: &Case) -> impl Iterator<Item = &'static str> {
 fn sample(case: &Case, rounds: usize, seconds: f64) -> Result<Samples> {
     let (stage, mut order, mut samples) = (Stage::new(case)?, Vec::from_iter(clients(case)), Samples::new());
     // The allocator takes a few calls to settle on buffers of many megabytes.
-    let seconds = if case.load.size >= 16 << 20 { seconds * 5.0 } else { seconds };
+    let (rounds, seconds) = if case.load.size >= 16 << 20 { (rounds.min(5), seconds * 5.0) } else { (rounds, seconds) };
     for _ in 0..rounds {
         for client in &order {
             samples.entry(client).or_default().push(stage.run(client, seconds)?);
