@@ -21,14 +21,15 @@ fn fails(arguments: &str, expected: &[&str]) {
     assert!(expected.iter().all(|complaint| complaints.contains(complaint)), "{complaints}");
 }
 
+// The heap levels off after some 2,000 calls. That must fall in the first rounds, which the last are compared with.
 #[test]
 fn promises_hold_on_one_thread() {
-    passes("chaos --seed 1");
+    passes("chaos --calls 10000 --seed 1");
 }
 
 #[test]
 fn promises_hold_on_many_threads_and_without_close() {
-    passes("chaos --seed 2 --threads 4 --drop");
+    passes("chaos --calls 10000 --seed 2 --threads 4 --drop");
 }
 
 #[test]
