@@ -17,7 +17,8 @@ pub trait Authorizer: Send + Sync + 'static {
     /// After `Ok(false)`, the refusal is reported as if there were no authorizer.
     async fn challenged(&self, attempt: &Attempt<'_>, challenge: &Challenge<'_>) -> Result<bool, TransportError>;
 
-    /// Sees the `DPoP-Nonce` of each response to a signed or refused request, before any call to [`challenged`](Self::challenged).
+    /// Sees the `DPoP-Nonce` of each response to a signed or refused request, before any call to
+    /// [`challenged`](Self::challenged).
     fn saw_nonce(&self, _nonce: &str) {}
 
     /// A number that changes whenever the credentials do.

@@ -57,7 +57,7 @@ impl Flight {
             }
             // From here a timeout or a drop finds the request possibly sent. A read along the way is no run.
             let ran_before = self.may_have_run.load(Relaxed);
-            self.may_have_run.store(ran_before || !outbound.is_read, Relaxed);
+            self.settle(outbound, ran_before, true);
             let error = match self.exchange(&session, outbound).await {
                 Ok(response) => {
                     if outbound.is_interactive && !session.was_useful.load(Relaxed) {
@@ -79,7 +79,7 @@ impl Flight {
         }
     }
 
-    /// Records what became of the latest try.
+    /// Records what is known of the latest try.
     fn settle(&self, outbound: &Outbound, ran_before: bool, may_have_run: bool) {
         self.may_have_run.store(ran_before || (may_have_run && !outbound.is_read), Relaxed);
     }

@@ -22,7 +22,8 @@ type First = Option<oneshot::Sender<Result<SubscriptionFilter>>>;
 
 /// A stream of the URIs that changed: the followed resource's, or a part of it. Dropping it unsubscribes.
 ///
-/// It outlives restarts of the server and gaps in its stream, and reports a change after each, since one may have been missed.
+/// It outlives restarts of the server and gaps in its stream, and reports a change after each, since one may have
+/// been missed.
 #[derive(Debug)]
 #[must_use = "dropping a subscription ends it"]
 pub struct Subscription {

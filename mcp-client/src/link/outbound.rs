@@ -10,7 +10,7 @@ use mcp_protocol::{Json, Object, ProtocolVersion, meta, method};
 use std::{borrow::Cow, sync::Arc};
 
 /// A request before it has an id or a revision. It can be sent more than once.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(crate) struct Outbound {
     pub(crate) method: Cow<'static, str>,
     /// The tool, prompt, resource or task that it is about.

@@ -19,7 +19,7 @@ use std::mem::{self, ManuallyDrop};
 pub struct Object(ManuallyDrop<Vec<(String, Json)>>);
 
 // Every protocol type holds several objects, mostly empty. Left to the compiler, the loops that clone and drop them
-// are repeated in each user, and make up a tenth of a small client's build.
+// are repeated in each user, which slows the build.
 impl Clone for Object {
     #[inline(never)]
     fn clone(&self) -> Self {
